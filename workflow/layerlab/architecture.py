@@ -1,0 +1,150 @@
+"""Fit a configured network to a table: its layer sizes, and a value for every `auto`."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from layerlab import limits
+from layerlab.config import names
+from layerlab.config.networks import Network
+from layerlab.config.schema import Training
+from layerlab.errors import LayerlabError
+from layerlab.preparation import Preparation
+from layerlab.table.store import Table
+
+BUDGET_TOLERANCE = 0.1
+AUTO_BUDGET_LAYERS = (64, 64)
+
+
+@dataclass(frozen=True)
+class Dimensions:
+    """A table's size as a network sees it, when all its rows are prepared."""
+
+    rows: int
+    inputs: int
+    numbers: int  # the leading inputs, which can be embedded
+    classes: int  # 0 for regression
+
+    @classmethod
+    def of(cls, table: Table) -> Self:
+        preparation = Preparation.fit(table, np.arange(len(table.rows)), "none")
+        return cls(len(table.rows), preparation.width, len(preparation.scales), len(table.classes))
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """One dense network. Layers (16, 9) have depth 2: the output layer does not count."""
+
+    inputs: int
+    numbers: int
+    layers: tuple[int, ...]
+    outputs: int
+    activations: tuple[str, ...]  # the hidden layers', then the output layer's
+    bins: int = 0
+    residual: bool = False
+
+    @property
+    def kernels(self) -> list[tuple[int, int]]:
+        """Each layer's inputs and units."""
+        embedded = self.inputs + self.numbers * max(self.bins - 1, 0)
+        return list(pairwise([embedded, *self.layers, self.outputs]))
+
+    @property
+    def shapes(self) -> list[tuple[int, ...]]:
+        """Kernel, bias, kernel, bias, ...: the order of the flat weight vector, and Keras's."""
+        return [shape for kernel in self.kernels for shape in (kernel, kernel[1:])]
+
+    @property
+    def parameters(self) -> int:
+        return sum((inputs + 1) * units for inputs, units in self.kernels)
+
+    def skips(self, layer: int) -> bool:
+        """Whether a residual connection goes around this layer."""
+        hidden = 0 < layer < len(self.layers)
+        return self.residual and hidden and self.layers[layer] == self.layers[layer - 1]
+
+    def split(self, weights: np.ndarray) -> list[np.ndarray]:
+        """One flat weight vector as kernels and biases."""
+        parts = np.split(weights, np.cumsum([np.prod(shape) for shape in self.shapes])[:-1])
+        return [part.reshape(shape) for part, shape in zip(parts, self.shapes, strict=True)]
+
+
+def resolve(network: Network, table: Dimensions) -> tuple[Architecture, Training]:
+    """Raises if the network does not suit the table, or is too large."""
+    training = _settled(network, table)
+    architecture = Architecture(
+        inputs=table.inputs,
+        numbers=table.numbers,
+        layers=network.layers or AUTO_BUDGET_LAYERS,
+        outputs=table.classes or 1,
+        activations=(*network.activations, training.output_activation),
+        bins=training.embedding,
+        residual=training.residual,
+    )
+    if network.budget is not None:
+        architecture = _meeting_budget(network, architecture)
+    if (parameters := architecture.parameters * training.ensemble) > limits.PARAMETERS:
+        raise LayerlabError(
+            f"{network.key}: {network.name!r} has {parameters:,} parameters or more, and the "
+            f"limit is {limits.PARAMETERS:,}. Use fewer or narrower layers."
+        )
+    return architecture, training
+
+
+def _settled(network: Network, table: Dimensions) -> Training:
+    training = network.training
+    loss = names.LOSS_ALIASES.get(training.loss, training.loss)
+    output: str = training.output_activation
+    if table.classes:
+        loss = "categorical_crossentropy" if loss == "auto" else loss
+        if output == "auto":
+            output = "sigmoid" if loss.startswith("binary") else "softmax"
+        unsuited = {"output_activation": output not in ("softmax", "sigmoid")}
+    else:
+        loss = "mean_squared_error" if loss == "auto" else loss
+        if output == "auto":
+            output = "exponential" if loss == "poisson" else "linear"
+        unsuited = {
+            "loss": loss not in names.REGRESSION_LOSSES,
+            "output_activation": output == "softmax",
+            "class_weight": training.class_weight != "none",
+        }
+    for option in filter(unsuited.get, unsuited):
+        raise LayerlabError(
+            f"{network.key}: `{option}: {getattr(training, option)}` does not suit "
+            f"{'classification' if table.classes else 'regression'}. Remove it, or set `data.task`."
+        )
+    batch = training.batch_size
+    if batch == "auto":
+        batch = int(np.clip(2 ** round(np.log2(table.rows) / 2), 16, 512))
+    batch = table.rows if batch == "full" else min(int(batch), table.rows)
+    return training.model_copy(
+        update={"loss": loss, "output_activation": output, "batch_size": batch}
+    )
+
+
+def _meeting_budget(network: Network, template: Architecture) -> Architecture:
+    """The nearest size among layers that differ by at most one unit, wider ones first."""
+    members, depth = network.training.ensemble, network.depth
+    budget = network.budget if isinstance(network.budget, int) else template.parameters * members
+
+    def with_units(total: int) -> Architecture:
+        width, wider = divmod(total, depth)
+        return replace(template, layers=tuple(width + (i < wider) for i in range(depth)))
+
+    def size(total: int) -> int:
+        return with_units(total).parameters * members
+
+    totals = range(depth, depth + min(budget, limits.PARAMETERS) + 1)
+    above = bisect_left(totals, budget, key=size)
+    total = min(totals[max(above - 1, 0) : above + 1], key=lambda n: abs(size(n) - budget))
+    if abs(size(total) - budget) > BUDGET_TOLERANCE * budget and budget <= limits.PARAMETERS:
+        raise LayerlabError(
+            f"{network.key}.budget: depth {depth} cannot meet {budget:,} parameters on this "
+            f"table; the nearest it gets is {size(total):,}. Change `parameters`, or leave "
+            "this depth out."
+        )
+    return with_units(total)

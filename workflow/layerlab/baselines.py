@@ -1,0 +1,107 @@
+"""The models that a network has to beat, on the same replicates."""
+
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.linear_model import LogisticRegression, RidgeCV
+
+from layerlab import metrics
+from layerlab.preparation import Preparation
+from layerlab.runs import Runs, constant_prediction
+from layerlab.splits import Replicate, Splits
+from layerlab.table.store import Table
+
+SMALL_TABLE = 2_000  # rows; below this, shallow trees are tried too
+BOOSTING_PATIENCE = 15
+
+
+def write_baseline(name: str, table_path: Path, splits: Path, threads: int, output: Path) -> None:
+    table, replicates = Table.load(table_path), Splits.load(splits).replicates
+    distinct = {replicate.split: replicate for replicate in replicates}
+    with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(threads) as pool:
+        results = pool.map(lambda replicate: predict(name, table, replicate), distinct.values())
+        predicted = dict(zip(distinct, results, strict=True))
+    Runs(
+        {"kind": "baseline"},
+        np.concatenate([predicted[replicate.split] for replicate in replicates]),
+        {"status": np.full(len(replicates), "ok")},
+        history={},
+        evidence={},
+    ).save(output)
+
+
+def predict(name: str, table: Table, replicate: Replicate) -> np.ndarray:
+    y, test = table.y, replicate.test
+    train, tuning = replicate.train, replicate.validation
+    if not len(tuning):
+        tuning, train = np.split(np.random.default_rng(0).permutation(train), [len(train) // 5])
+    if table.classes:
+        tuning = tuning[np.isin(y[tuning], y[train])]
+    constant = constant_prediction(y[replicate.seen], len(table.classes), len(test))
+    if name == "constant" or np.ptp(y[train]) == 0 or not len(tuning):
+        return constant
+
+    preparation = Preparation.fit(table, replicate.seen, "standard")
+    x = preparation.apply(table.values)
+    if not table.classes:
+        centre, spread = y[train].mean(), y[train].std()
+        scaled = MODELS[name](x, (y - centre) / spread, train, tuning, test)
+        return np.asarray(centre + spread * scaled.astype(float))
+
+    # Both models need classes numbered without gaps; one that is absent keeps its constant share.
+    present = np.unique(y[train])
+    probabilities = constant.copy()
+    probabilities[:, present] = MODELS[name](x, np.searchsorted(present, y), train, tuning, test)
+    return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))
+
+
+def _linear(
+    x: np.ndarray, y: np.ndarray, train: np.ndarray, tuning: np.ndarray, test: np.ndarray
+) -> np.ndarray:
+    """Ridge or logistic regression with a tuned penalty, fitted on all rows outside the test."""
+    seen = np.concatenate([train, tuning])
+    if y.dtype.kind == "f":
+        ridge = RidgeCV(alphas=np.logspace(-4, 4, 17)).fit(x[seen].astype(float), y[seen])
+        return np.asarray(ridge.predict(x[test]))
+    model = LogisticRegression(max_iter=300, warm_start=True)
+    x_train, losses = x[train], {}
+    for strength in (0.01, 0.1, 1, 10, 100):
+        model.set_params(C=strength).fit(x_train, y[train])
+        losses[strength] = metrics.score("loss", y[tuning], model.predict_proba(x[tuning]))
+    # Few tuning rows, all of them right, always favour less penalty; that gain is not trusted.
+    slack = 0.5 / len(tuning)
+    model.set_params(C=min(c for c in losses if losses[c] <= min(losses.values()) + slack))
+    return np.asarray(model.fit(x[seen], y[seen]).predict_proba(x[test]))
+
+
+def _boosting(
+    x: np.ndarray, y: np.ndarray, train: np.ndarray, tuning: np.ndarray, test: np.ndarray
+) -> np.ndarray:
+    """Boosted trees, stopped at their best round on the rows that stop the networks."""
+    numeric = y.dtype.kind == "f"
+    kind = HistGradientBoostingRegressor if numeric else HistGradientBoostingClassifier
+    candidates: list[Any] = [
+        kind(
+            max_iter=2000,
+            max_leaf_nodes=leaves,
+            min_samples_leaf=int(np.clip(len(train) // 20, 2, 20)),
+            l2_regularization=1.0,
+            early_stopping=True,
+            n_iter_no_change=BOOSTING_PATIENCE,
+            tol=1e-5,
+            random_state=0,
+        ).fit(x[train], y[train], X_val=x[tuning], y_val=y[tuning])
+        for leaves in ((4, 31) if len(train) < SMALL_TABLE else (31,))
+    ]
+    best = max(candidates, key=lambda model: model.validation_score_[1:].max())
+    stages = (best.staged_predict if numeric else best.staged_predict_proba)(x[test])
+    return np.asarray(next(islice(stages, best.validation_score_[1:].argmax(), None)))
+
+
+MODELS: dict[str, Callable[..., np.ndarray]] = {"linear": _linear, "boosting": _boosting}

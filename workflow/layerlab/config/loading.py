@@ -1,0 +1,100 @@
+"""Read config files, and word their mistakes."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.constructor import DuplicateKeyError
+
+from layerlab.config.schema import Config
+from layerlab.errors import LayerlabError, suggest
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """Read YAML 1.2, in which `1e-3` is a number and a repeated key is an error."""
+    try:
+        keys = YAML(typ="safe", pure=True).load(path)
+    except DuplicateKeyError as error:
+        key = str(error.problem).split(" with value")[0].removeprefix("found ")
+        raise LayerlabError(
+            f"{path}, line {error.problem_mark.line + 1}: {key}. Keep one of the two."
+        ) from None
+    except (YAMLError, OSError, ValueError) as error:
+        raise LayerlabError(f"{path} cannot be read as YAML: {error}") from None
+    if not isinstance(keys, dict):
+        raise LayerlabError(f"{path} must hold keys, starting with `studies:`.")
+    return keys
+
+
+def load_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Config:
+    """Merge files in order, then the overrides, and validate the result."""
+    keys: Any = {}
+    for layer in [*map(read_yaml, paths), overrides or {}]:
+        keys = _merged(keys, layer)
+    return validate(keys)
+
+
+def validate(keys: Mapping[str, Any]) -> Config:
+    try:
+        return Config.model_validate(keys)
+    except ValidationError as invalid:
+        problems: dict[str, list[str]] = {}
+        for error in invalid.errors():
+            problems.setdefault(_key_path(keys, error), []).append(_problem(error))
+        lines = [f"  {path}: {' Or: '.join(words)}" for path, words in problems.items()]
+        raise LayerlabError("\n".join(["The config has mistakes:", *lines])) from None
+
+
+def _merged(base: Any, top: Any) -> Any:
+    if not (isinstance(base, Mapping) and isinstance(top, Mapping)):
+        return top
+    return {**base, **{key: _merged(base.get(key), value) for key, value in top.items()}}
+
+
+def _key_path(keys: Any, error: Any) -> str:
+    """The error's place in the user's file, without the steps that Pydantic adds."""
+    path = ""
+    for step in error["loc"]:
+        if isinstance(keys, Mapping) and (step in keys or error["type"] == "missing"):
+            path, keys = f"{path}.{step}", keys.get(step)
+        elif isinstance(keys, list) and isinstance(step, int):
+            path, keys = f"{path}[{step}]", keys[step]
+    return path.lstrip(".")
+
+
+def _problem(error: Any) -> str:
+    given = error["input"]
+    match error["type"]:
+        case "extra_forbidden":
+            return f"unknown key. {suggest(error['loc'][-1], _keys_at(error['loc'][:-1]))}"
+        case "missing":
+            return "this key is required."
+        case "literal_error":
+            choices = re.findall(r"'([^']*)'", error["ctx"]["expected"])
+            return f"{given!r} is not a choice. {suggest(given, choices)}"
+        case "value_error":
+            return f"{error['ctx']['error']}."
+        case "model_type":
+            return f"expected `key: value` lines here, not {given!r}."
+    return f"{error['msg'].replace('Input should', 'must')} (got {given!r})."
+
+
+def _keys_at(location: Sequence[str | int]) -> list[str]:
+    section: type[BaseModel] = Config
+    steps = iter(location)
+    for step in steps:
+        if isinstance(step, str):
+            section = section_in(section.model_fields[step].annotation) or section
+            if step == "studies":
+                next(steps)
+    return list(section.model_fields)
+
+
+def section_in(annotation: Any) -> type[BaseModel] | None:
+    """The config section that a field holds, alone or in a list or mapping."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(section_in, get_args(annotation))), None)

@@ -1,0 +1,135 @@
+"""Expand a study's `networks` into single networks, each with one value per setting."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from layerlab import limits
+from layerlab.config.schema import Entry, Study, Training
+from layerlab.errors import LayerlabError, suggest
+
+RECIPES: dict[str, dict[str, Any]] = {
+    "plain": {},
+    "strong": {"embedding": 32, "dropout": 0.1, "ensemble": 4},
+}
+
+
+@dataclass(frozen=True)
+class Network:
+    """A network as configured. A budget has no `layers` until it meets a table."""
+
+    name: str
+    key: str  # where the config defines it, for messages
+    depth: int
+    layers: tuple[int, ...] | None
+    budget: int | str | None
+    activations: tuple[str, ...]
+    training: Training
+
+    @property
+    def identity(self) -> list[object]:
+        """All that affects training; a name does not."""
+        settings = self.training.model_dump(exclude={"recipe"})
+        return [self.depth, self.layers, self.budget, self.activations, settings]
+
+
+def expand(name: str, study: Study) -> list[Network]:
+    networks: dict[str, Network] = {}
+    for position, entry in enumerate(study.networks):
+        key = f"studies.{name}.networks[{position}]"
+        for network in _networks_of(entry, study, key):
+            if network.name in networks or network.name in study.baselines:
+                twin = networks[network.name].key if network.name in networks else "a baseline"
+                raise LayerlabError(
+                    f"{key}: the name {network.name!r} is also used by {twin}. "
+                    "Remove one, or give one a `name`."
+                )
+            if len(networks) == limits.NETWORKS:
+                raise LayerlabError(
+                    f"{key}: the study is over the limit of {limits.NETWORKS:,} networks. "
+                    "Shorten its grids and swept lists."
+                )
+            networks[network.name] = network
+
+    for position, reference in enumerate(study.references):
+        key = f"studies.{name}.references[{position}].model"
+        _require(reference.model, [*networks, *study.baselines], key)
+    if study.gradients:
+        _require(study.gradients.network, list(networks), f"studies.{name}.gradients.network")
+    return list(networks.values())
+
+
+def _require(model: str, models: list[str], key: str) -> None:
+    if model not in models:
+        raise LayerlabError(f"{key}: no model is named {model!r}. {suggest(model, models)}")
+
+
+def _networks_of(entry: Entry, study: Study, key: str) -> Iterator[Network]:
+    given = {
+        **study.training.model_dump(exclude_unset=True),
+        **entry.training.model_dump(exclude_unset=True),
+    }
+    options = [option for option in Training.model_fields if option in given]
+    if math.prod(len(given[option]) for option in options) > limits.NETWORKS:
+        raise LayerlabError(f"{key}: the swept lists exceed {limits.NETWORKS:,} networks.")
+    for label, depth, layers in _shapes(entry):
+        for values in itertools.product(*(given[option] for option in options)):
+            chosen = dict(zip(options, values, strict=True))
+            swept = [f"{k}={spelled(v)}" for k, v in chosen.items() if len(given[k]) > 1]
+            training = _training(chosen, study, key)
+            yield Network(
+                name=" ".join([label, *swept]),
+                key=key,
+                depth=depth,
+                layers=layers,
+                budget=entry.budget.parameters if entry.budget else None,
+                activations=tuple(entry.activations or [training.activation] * depth),
+                training=training,
+            )
+
+
+def _shapes(entry: Entry) -> Iterator[tuple[str, int, tuple[int, ...] | None]]:
+    prefix = f"{entry.name} " if entry.name else ""
+    if entry.layers:
+        layers = tuple(entry.layers)
+        yield entry.name or layers_text(layers), len(layers), layers
+    if entry.grid:
+        for depth, width in itertools.product(entry.grid.depths, entry.grid.widths):
+            yield prefix + layers_text((width,) * depth), depth, (width,) * depth
+    if entry.budget:
+        size = "" if entry.budget.parameters == "auto" else entry.budget.parameters
+        for depth in entry.budget.depths:
+            yield f"{prefix}budget{size}-depth{depth}", depth, None
+
+
+def _training(chosen: dict[str, Any], study: Study, key: str) -> Training:
+    settings = {**RECIPES[chosen.get("recipe", "plain")], **chosen}
+    if settings.get("seed") is None:
+        settings["seed"] = study.seed
+    if study.replay:
+        if settings.setdefault("initializer", "glorot_uniform") != "glorot_uniform":
+            raise LayerlabError(f"{key}: `replay` needs `initializer: glorot_uniform`.")
+        if settings.get("ensemble", 1) > 1:
+            raise LayerlabError(f"{key}: `replay` trains single networks; set `ensemble: 1`.")
+    if study.split.validation == 0:
+        if chosen.get("schedule") == "plateau":
+            raise LayerlabError(f"{key}: `schedule: plateau` needs `split.validation` above 0.")
+        settings["patience"] = None
+    training = Training(**settings)
+    if training.patience is None and "schedule" not in settings:
+        # Without early stopping, validation rows steer nothing unless the user asks.
+        return training.model_copy(update={"schedule": "constant"})
+    return training
+
+
+def layers_text(layers: tuple[int, ...]) -> str:
+    return "-".join(map(str, layers))
+
+
+def spelled(value: object) -> str:
+    """A setting's value as YAML spells it."""
+    if value is None:
+        return "null"
+    return f"{value:.10g}" if isinstance(value, float) else str(value).lower()

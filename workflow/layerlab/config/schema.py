@@ -1,0 +1,358 @@
+"""Every config key, with its type, default and meaning."""
+
+import codecs
+import re
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    create_model,
+    field_validator,
+    model_validator,
+)
+
+from layerlab import limits
+from layerlab.config import names
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
+def _no_truth_value(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("write a number here, not true or false")
+    return value
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError:
+        raise ValueError(f"{name!r} is no encoding; try utf-8, cp1252 or utf-16") from None
+
+
+Count = Annotated[int, Field(ge=1), BeforeValidator(_no_truth_value)]
+Depth = Annotated[int, Field(ge=1, le=limits.DEPTH)]
+Seed = Annotated[int, Field(ge=0, le=2_000_000_000)]
+Positive = Annotated[float, Field(gt=0)]
+ColumnName = int | str
+Columns = Annotated[list[ColumnName], BeforeValidator(_listed)]
+Task = Literal["classification", "regression"]
+Baseline = Literal["constant", "linear", "boosting"]
+Metric = Literal["loss", "accuracy", "balanced_accuracy", "f1", "auc", "rmse", "mae", "r2"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+    )
+
+
+class Reading(Section):
+    """How to read a file's cells. Each key settles something that a file can leave open."""
+
+    missing: Annotated[list[str], BeforeValidator(_listed)] = []
+    """Further spellings of "no value", such as `-200`."""
+    separator: Annotated[str, Field(pattern=r"^([^\r\n\"]|tab|\\t|whitespace)$")] | None = None
+    """One character, `tab` or `whitespace`."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark."""
+    dates: Literal["day-first", "month-first"] | None = None
+    """How to read a date such as 01/02/2024."""
+    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
+    """The text encoding, such as `cp1252` or `utf-16`."""
+    sheet: ColumnName | None = None
+    """A workbook's sheet, by name or 0-based position."""
+    header: bool | None = None
+    """Whether the table's first line names the columns."""
+    columns: list[str] | None = None
+    """Names for the columns, in order."""
+    skip: Annotated[list[Count], BeforeValidator(_listed)] = []
+    """Lines to ignore, counted from 1, such as a line of units or totals."""
+
+
+class Data(Reading):
+    """The table, and what to predict from it."""
+
+    source: Annotated[str, Field(min_length=1)]
+    """A path from the working folder, an http(s) URL, or `sklearn:NAME`."""
+    target: ColumnName
+    """The column to predict: a name, or a 0-based position."""
+    sha256: Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")] | None = None
+    """The file's checksum, checked when given."""
+    task: Literal["auto", "classification", "regression"] = "auto"
+    """Overrules the task inferred from the target."""
+    drop: Columns = []
+    """Columns to leave out."""
+    keep: Columns = []
+    """Columns to use although they look like identifiers, counters or free text."""
+    categorical: Columns = []
+    """Columns to read as categories although they look like numbers or dates."""
+
+
+class Split(Section):
+    """Which rows each replicate trains, stops and is tested on."""
+
+    method: Literal["kfold", "holdout", "time"] = "kfold"
+    """`time` tests each fold on rows later than all that it trained on."""
+    folds: Annotated[int, Field(ge=2)] = 5
+    """Folds per repeat, for `kfold` and `time`."""
+    repeats: Count = 2
+    """Repeats of the whole split. The default is 1 for `holdout` and `time`."""
+    test: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """Share of rows to test on: for `holdout` (0.25), or for `time` in place of folds."""
+    validation: Annotated[float, Field(ge=0, lt=1)] = 0.2
+    """Share of each training part kept for early stopping; 0 for none."""
+    group: ColumnName | None = None
+    """Rows with the same value in this column stay on one side."""
+    time: ColumnName | None = None
+    """The date or number column that orders the rows, for `time`."""
+    duplicates: Literal["auto", "together", "ignore"] = "auto"
+    """`auto` keeps identical rows on one side, unless repeats are natural to the table."""
+    vary: Literal["both", "weights", "split"] = "both"
+    """What changes from repeat to repeat: weights and batch order, the split, or both."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _repeat_folds_only(cls, keys: Any) -> Any:
+        if isinstance(keys, dict) and keys.get("method") in ("holdout", "time"):
+            return {"repeats": 1, **keys}
+        return keys
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.method == "time") != (self.time is not None):
+            raise ValueError("`method: time` and `time: COLUMN` go together; give both")
+        if self.method == "time" and self.group is not None:
+            raise ValueError("split by `time` or by `group`, not both")
+        if self.method == "kfold" and self.test is not None:
+            raise ValueError("`test` needs `method: holdout` or `method: time`")
+        if self.replicates > limits.REPLICATES:
+            raise ValueError(f"folds × repeats is over the limit of {limits.REPLICATES:,}")
+        return self
+
+    @property
+    def replicates(self) -> int:
+        single = self.method == "holdout" or self.test is not None
+        return self.repeats * (1 if single else self.folds)
+
+
+class Training(Section):
+    """How a network is trained. A list in place of any value is swept."""
+
+    recipe: Literal["plain", "strong"] = "plain"
+    """`strong` changes the defaults below to the best that we have measured."""
+    scaling: Literal["standard", "robust", "quantile", "none"] = "standard"
+    """Scaling of numeric inputs. Any but `none` also standardises a numeric target."""
+    activation: names.Activation = "relu"
+    """Activation of the hidden layers."""
+    output_activation: names.OutputActivation = "auto"
+    """`auto` is softmax for classes (sigmoid with a binary loss), and linear for numbers."""
+    initializer: names.Initializer = "glorot_uniform"
+    """Initialiser of the kernels. Biases start at zero."""
+    loss: names.Loss = "auto"
+    """`auto` is cross-entropy for classes, and squared error for numbers."""
+    optimizer: names.Optimizer = "adam"
+    """Keras's optimiser, with its default settings."""
+    learning_rate: Positive = 0.003
+    """The rate at the first epoch."""
+    schedule: Literal["constant", "plateau", "cosine"] = "plateau"
+    """`plateau` halves the rate when validation loss stalls; `cosine` ends near 0 at `epochs`."""
+    batch_size: Count | Literal["auto", "full"] = "auto"
+    """`auto` grows with the table, from 16 to 512 rows. `full` is the whole training part."""
+    epochs: Annotated[Count, Field(le=limits.EPOCHS)] = 300
+    """The most passes over the training rows."""
+    patience: Count | None = 20
+    """Epochs without a lower validation loss before stopping; `null` never stops early."""
+    restore_best: bool = True
+    """With early stopping, keep the weights of the best epoch rather than the last."""
+    weight_decay: Annotated[float, Field(ge=0)] | None = None
+    """Decoupled weight decay. Keras's default is 0.004 for `adamw`, and otherwise none."""
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    """Share of hidden units dropped at each step."""
+    clip_norm: Positive | None = None
+    """The largest norm of a replicate's whole gradient."""
+    class_weight: Literal["none", "balanced"] = "none"
+    """`balanced` gives each class the same total weight in the loss."""
+    residual: bool = False
+    """Add a hidden layer's input to its output, where it is as wide as the hidden layer before."""
+    embedding: Annotated[int, Field(ge=0, le=256)] = 0
+    """Quantile bins of a piecewise-linear embedding of each number; 0 for none."""
+    ensemble: Annotated[int, Field(ge=1, le=64)] = 1
+    """Networks trained per replicate, whose predictions are averaged."""
+    seed: Seed | None = None
+    """Seed of the weights and batch order, if not the study's."""
+    watch_test: bool = False
+    """Record test loss and accuracy at every epoch, for the plots only."""
+
+
+def _swept(field: Any) -> Any:
+    one = field.rebuild_annotation()
+    several = Annotated[list[one], Field(min_length=1)]  # type: ignore[valid-type]
+    accepted = BeforeValidator(_listed, json_schema_input_type=one | several)
+    return Annotated[several, accepted], Field(None, description=field.description)
+
+
+if TYPE_CHECKING:
+    Sweep = Section
+else:
+    Sweep = create_model(
+        "Sweep",
+        __base__=Section,
+        __doc__=Training.__doc__,
+        **{name: _swept(field) for name, field in Training.model_fields.items()},
+    )
+
+Depths = Annotated[list[Depth], Field(min_length=1), BeforeValidator(_listed)]
+
+
+class Grid(Section):
+    """Every depth at every width."""
+
+    depths: Depths
+    """Numbers of hidden layers."""
+    widths: Annotated[list[Count], Field(min_length=1), BeforeValidator(_listed)]
+    """Units in each hidden layer."""
+
+
+class Budget(Section):
+    """Networks of equal size and different depth."""
+
+    parameters: Count | Literal["auto"]
+    """Weights and biases in each, met within 10%. `auto` is the size of a 64-64 network."""
+    depths: Depths
+    """Numbers of hidden layers."""
+
+
+class Entry(Section):
+    """One item of `networks`: exactly one of `layers`, `grid` and `budget`."""
+
+    layers: Annotated[list[Count], Field(min_length=1, max_length=limits.DEPTH)] | None = None
+    """Units in each hidden layer, first layer first."""
+    grid: Grid | None = None
+    """Every depth at every width."""
+    budget: Budget | None = None
+    """Networks of equal size and different depth."""
+    name: Annotated[str, Field(min_length=1, max_length=100)] | None = None
+    """The network's name; for a grid or budget, a prefix to their names."""
+    activations: list[names.Activation] | None = None
+    """With `layers`, one activation per hidden layer."""
+    training: Sweep = Sweep()
+    """Overrides of the study's `training`."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if sum(kind is not None for kind in (self.layers, self.grid, self.budget)) != 1:
+            raise ValueError("give exactly one of `layers`, `grid` and `budget`")
+        if self.activations and len(self.activations) != len(self.layers or []):
+            raise ValueError("`activations` needs `layers`, and one name for each layer")
+        return self
+
+
+class Verdict(Section):
+    """How models are ranked."""
+
+    metric: Metric = "loss"
+    """The test metric that ranks models. `loss` is log loss or mean squared error."""
+    margin: Positive | None = None
+    """A gap too small to matter, in the metric's units. The default is 5% of the best error."""
+
+
+class Reference(Section):
+    """Figures from elsewhere, which the report sets beside the replicates."""
+
+    model: str
+    """The name of one of the study's models."""
+    values: dict[str, float]
+    """Figures keyed by columns of `runs.csv`, such as `test_loss`."""
+    source: str = ""
+    """Who published them."""
+
+
+class Gradients(Section):
+    """Compare finite differences, hand-derived backpropagation and automatic differentiation."""
+
+    network: str
+    """The name of a small plain network of the study."""
+    iterations: Annotated[int, Field(ge=1, le=10_000)] = 200
+    """Steps of full-batch gradient descent with each gradient."""
+
+
+class Study(Section):
+    """One table, one way to split it, and the models to compare on it."""
+
+    title: str | None = None
+    """The study's heading in the report, if not its name."""
+    data: Data
+    """The table, and what to predict from it."""
+    seed: Seed = 0
+    """Seed of the splits, weights and batch order."""
+    replay: bool = False
+    """Draw the holdout as `train_test_split` does, and weights and batches as Keras 2.7 did."""
+    split: Split = Split()
+    """Which rows each replicate trains, stops and is tested on."""
+    training: Sweep = Sweep()
+    """How the networks are trained."""
+    networks: Annotated[list[Entry], Field(min_length=1)] = [
+        Entry(grid=Grid(depths=[1, 2, 4], widths=[32, 128])),
+        Entry(budget=Budget(parameters="auto", depths=[1, 2, 4])),
+    ]
+    """The default is depths 1, 2 and 4 at widths 32 and 128, and at an `auto` budget."""
+    baselines: list[Baseline] = ["constant", "linear", "boosting"]
+    """Models from scikit-learn that run on the same replicates; `[]` for none."""
+    verdict: Verdict = Verdict()
+    """How models are ranked."""
+    references: list[Reference] = []
+    """Figures from elsewhere, to set beside ours."""
+    gradients: Gradients | None = None
+    """A comparison of three ways to compute one network's gradient."""
+
+    @model_validator(mode="after")
+    def _replayable(self) -> Self:
+        if self.replay and (self.split.method != "holdout" or self.split.group is not None):
+            raise ValueError("`replay` needs `split.method: holdout`, without `group`")
+        return self
+
+
+class Tracking(Section):
+    """Where MLflow runs go. Needs the `mlflow` extra."""
+
+    uri: str = "sqlite:///mlflow.db"
+    """MLflow's tracking URI."""
+    experiment: str = "layerlab"
+    """The experiment's name."""
+
+
+class Config(Section):
+    """A layerlab config file."""
+
+    title: str = "layerlab report"
+    """The report's heading."""
+    studies: Annotated[dict[str, Study], Field(min_length=1)]
+    """Studies by name. Each writes to `results/NAME/`."""
+    tracking: Tracking | None = None
+    """Send each network's results to MLflow."""
+
+    @field_validator("studies")
+    @classmethod
+    def _safe_as_folders(cls, studies: dict[str, Study]) -> dict[str, Study]:
+        taken = {"report.html", "readme.md"}
+        for name in studies:
+            if not re.fullmatch(r"\w([\w .-]{0,58}\w)?", name):
+                raise ValueError(
+                    f"the study name {name!r} is not safe as a folder; use up to 60 letters, "
+                    "digits and `_`, with `-`, `.` or spaces between them"
+                )
+            if name.casefold() in taken:
+                raise ValueError(f"the study name {name!r} clashes with another name in results/")
+            taken.add(name.casefold())
+        return studies

@@ -1,0 +1,1 @@
+"""From trained runs to metrics, comparisons and a verdict."""

@@ -1,0 +1,1 @@
+"""The recommended network as a model that predicts."""

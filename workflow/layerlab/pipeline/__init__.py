@@ -1,0 +1,1 @@
+"""What the Snakefile needs: paths, resources, and processes to run jobs in."""

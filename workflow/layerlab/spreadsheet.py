@@ -1,0 +1,22 @@
+"""CSV output that a spreadsheet shows as text and never runs as a formula."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from layerlab.files import replacing
+
+FORMULA = re.compile(r"(?![-+]?[\d.]*(?:[eE][-+]?\d+)?\Z)\s*[-+=@]")
+
+
+def as_text(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
+
+
+def write_csv(path: Path, frame: pd.DataFrame) -> None:
+    safe = frame.copy()
+    for name in frame.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = frame[name].map(as_text)
+    with replacing(path) as scratch:
+        safe.to_csv(scratch, index=False, header=[as_text(name) for name in frame.columns])

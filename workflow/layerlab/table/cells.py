@@ -1,0 +1,247 @@
+"""Find the table among a file's lines: its header, its rows, and nothing else."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from layerlab import limits
+from layerlab.config.schema import ColumnName, Reading
+from layerlab.errors import LayerlabError, suggest
+from layerlab.table.records import SAMPLE_LINES, Record, open_records
+from layerlab.table.spelling import BLANKS, NOT_A_NUMBER, folded, looks_like_data
+
+BLOCK_CELLS = 500_000
+TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|average|mean):?")
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A table of trimmed text."""
+
+    names: list[str]
+    columns: list[pa.Array]
+    lines: np.ndarray  # per row, from 1
+    layout: dict[str, Any]  # separator or sheet, header line, ignored lines
+
+    def find(self, name: ColumnName, key: str) -> int:
+        """A column's position, from its name in any letter case, or from a position."""
+        if isinstance(name, int) and 0 <= name < len(self.names):
+            return name
+        if f"{name} (2)" in self.names and not key.endswith("drop"):
+            raise LayerlabError(f"{key}: two columns are named {name!r}. Rename one.")
+        if name in self.names:
+            return self.names.index(str(name))
+        alike = [i for i, other in enumerate(self.names) if folded(other) == folded(str(name))]
+        if len(alike) == 1:
+            return alike[0]
+        hint = suggest(name, self.names)
+        if not self.layout["header"] or isinstance(name, int):
+            hint = f"Give a position from 0 to {len(self.names) - 1}, or name them in `columns`."
+            hint = hint if self.layout["header"] else f"The file has no header. {hint}"
+        if len(self.names) == 1:
+            hint += " Only one column was found; if there are more, set `separator`."
+        raise LayerlabError(f"{key}: there is no column {name!r}. {hint}")
+
+
+def read_cells(
+    path: Path, reading: Reading, wanted: Sequence[str], most_rows: int | None = None
+) -> Cells:
+    """Read a file. A line that holds the `wanted` names is its header."""
+    if path.suffix.lower() in (".parquet", ".pq"):
+        return _parquet(path, reading)
+    with open_records(path, reading, wanted) as (records, layout):
+        skipped = set(reading.skip)
+        filled = (r for r in records if any(map(str.strip, r[1])) and r[0] not in skipped)
+        return _table(islice(filled, most_rows), reading, wanted, layout)
+
+
+def cells_of(table: pa.Table) -> Cells:
+    """Typed columns go through text too, so that every source follows the same rules."""
+    columns = []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        try:
+            text = column.cast(pa.large_string())
+        except pa.ArrowException:  # lists, structs and bytes
+            text = pa.chunked_array([[str(v) for v in column.to_pylist()]], pa.large_string())
+        columns.append((name, pc.utf8_trim_whitespace(text.fill_null("")).combine_chunks()))
+    names = _distinct([name.strip() for name, _ in columns])
+    lines = np.arange(1, len(table) + 1)
+    return Cells(names, [column for _, column in columns], lines, {"header": True})
+
+
+def _parquet(path: Path, reading: Reading) -> Cells:
+    from pyarrow import parquet
+
+    try:
+        file = parquet.ParquetFile(path)
+        _check_size(file.metadata.num_rows, file.metadata.num_columns)
+        table = file.read()
+    except (pa.ArrowException, OSError) as error:
+        raise LayerlabError(f"cannot be read as Parquet ({error}).") from None
+    if not len(table):
+        raise LayerlabError("there are no rows of data.")
+    if reading.columns and len(reading.columns) != table.num_columns:
+        raise LayerlabError(f"`columns` must name all {table.num_columns} columns.")
+    return cells_of(table.rename_columns(reading.columns or table.column_names))
+
+
+def _check_size(rows: int, columns: int) -> None:
+    if rows > limits.ROWS or columns > limits.COLUMNS or rows * columns > limits.CELLS:
+        raise LayerlabError(
+            f"{rows:,} or more rows of {columns:,} columns are over the limit of {limits.ROWS:,} "
+            f"rows, {limits.COLUMNS:,} columns and {limits.CELLS:,} cells. Use a part of the table."
+        )
+
+
+def _table(
+    records: Iterator[Record], reading: Reading, wanted: Sequence[str], layout: dict[str, Any]
+) -> Cells:
+    head = list(islice(records, SAMPLE_LINES))
+    if not head:
+        raise LayerlabError("the file is empty.")
+    start, has_header = _start(head, reading, wanted)
+    header_line, header = head[start] if has_header else (None, [])
+    body = head[start + has_header :]
+    if not body:
+        raise LayerlabError("there is a header, but no rows of data.")
+
+    names = [" ".join(name.split()) for name in reading.columns or header]
+    while names and not names[-1]:
+        names.pop()
+    width = len(names) or Counter(len(cells) for _, cells in body).most_common(1)[0][0]
+    ignored = [line for line, _ in head[:start]]
+    rows = _rows(chain(body, records), width, header, ignored)
+    columns, lines = _columns(rows, width)
+    if not len(lines):
+        raise LayerlabError("there is a header, but no rows of data.")
+
+    names += [""] * (width - len(names))
+    used = [i for i in range(width) if names[i] or pc.any(pc.not_equal(columns[i], "")).as_py()]
+    layout = {**layout, "header": header_line, "ignored_lines": ignored}
+    cells = Cells(_distinct([names[i] for i in used]), [columns[i] for i in used], lines, layout)
+    _refuse_totals(cells)
+    return cells
+
+
+def _filled(cells: list[str]) -> list[str]:
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
+def _start(head: list[Record], reading: Reading, wanted: Sequence[str]) -> tuple[int, bool]:
+    """Where the table begins, below any title, and whether it begins with a header."""
+    usual = Counter(len(_filled(cells)) for _, cells in head[len(head) // 2 :]).most_common(1)[0][0]
+    names = {*map(folded, wanted)}
+    if names and reading.header is not False:
+        for position, (_, cells) in enumerate(head[:50]):
+            if names <= {*map(folded, cells)} and len(_filled(cells)) > usual // 2:
+                return position, True
+
+    def is_title(cells: list[str]) -> bool:
+        filled = _filled(cells)
+        return len(filled) <= usual // 2 and not looks_like_data(filled[0])
+
+    start = next((i for i, (_, cells) in enumerate(head) if not is_title(cells)), 0)
+    if reading.header is not None:
+        return start, reading.header
+    return start, _is_header(head[start][1], [cells for _, cells in head[start + 1 :]], reading)
+
+
+def _is_header(first: list[str], rows: list[list[str]], reading: Reading) -> bool:
+    if len(first) > 2 and _filled(first) == [str(i) for i in range(len(_filled(first)))]:
+        return True  # the names that pandas gives to unnamed columns
+    absent = {*BLANKS, *NOT_A_NUMBER, *map(folded, reading.missing), "inf", "-inf"}
+    over_numbers, recurs = [], []
+    for position, name in enumerate(map(folded, first)):
+        below = [folded(row[position]) for row in rows if position < len(row)]
+        below = [cell for cell in below if cell not in absent]
+        if name in absent or not below:
+            continue
+        if sum(map(looks_like_data, below)) > 0.9 * len(below):
+            over_numbers.append(not looks_like_data(name))
+        else:
+            recurs.append(name in below)
+    return any(over_numbers) and not any(recurs) if over_numbers else not any(recurs)
+
+
+def _rows(
+    records: Iterator[Record], width: int, header: list[str], ignored: list[int]
+) -> Iterator[Record]:
+    """The rows of data, each `width` cells long. Adds the lines of notes to `ignored`."""
+    notes: list[Record] = []  # lone sentences, which are footnotes if no row follows
+    for line, cells in records:
+        if cells == header:
+            ignored.append(line)
+            continue
+        if len(cells) != width or not cells[-1]:
+            filled = _filled(cells)
+            if len(cells) < width and filled[0].startswith("#"):
+                ignored.append(line)
+                continue
+            if len(filled) <= (width - 1) // 2 and re.match(r"\D\S* ", cells[0]):
+                if len(filled) == 1 or len(cells) < width:
+                    notes.append((line, cells))
+                    continue
+        if notes:
+            yield from (_fitted(*note, width) for note in notes)
+            notes.clear()
+        yield _fitted(line, cells, width)
+    ignored.extend(line for line, _ in notes)
+
+
+def _fitted(line: int, cells: list[str], width: int) -> Record:
+    if len(cells) == width:
+        return line, cells
+    if len(cells) < width or _filled(cells[width:]):
+        raise LayerlabError(
+            f"line {line} has {len(cells)} cells where the table has {width} columns. Mend the "
+            "line or list it under `skip`; if all lines are so, set `separator` or `columns`."
+        )
+    return line, cells[:width]
+
+
+def _columns(rows: Iterator[Record], width: int) -> tuple[list[pa.Array], np.ndarray]:
+    """Transpose in blocks, as Python strings take several times the memory of Arrow's."""
+    pieces: list[list[pa.Array]] = [[] for _ in range(width)]
+    lines: list[int] = []
+    _check_size(1, width)
+    while block := list(islice(rows, BLOCK_CELLS // width)):
+        lines += [line for line, _ in block]
+        _check_size(len(lines), width)
+        flat = pa.array([cells for _, cells in block], pa.list_(pa.large_string())).values
+        flat = pc.utf8_trim_whitespace(flat)
+        for position, column in enumerate(pieces):
+            column.append(flat.take(np.arange(position, len(flat), width)))
+    columns = []
+    while pieces and lines:
+        columns.append(pa.concat_arrays(pieces.pop(0)))
+    return columns, np.array(lines)
+
+
+def _distinct(names: list[str]) -> list[str]:
+    distinct: dict[str, None] = {}
+    for position, given in enumerate(names):
+        name, copy = given or f"column {position}", 1
+        while name in distinct:
+            copy += 1
+            name = f"{given or 'column'} ({copy})"
+        distinct[name] = None
+    return list(distinct)
+
+
+def _refuse_totals(cells: Cells) -> None:
+    for column in cells.columns[:2]:
+        last = column[-1].as_py()
+        if TOTAL.fullmatch(folded(last)) and pc.sum(pc.equal(column, last)).as_py() == 1:
+            line = cells.lines[-1]
+            raise LayerlabError(
+                f"line {line} says {last!r} and looks like a summary, not a row of data. "
+                f"Set `skip: [{line}]` or, if it is data, move it up."
+            )

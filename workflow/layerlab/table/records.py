@@ -1,0 +1,156 @@
+"""A file's lines as lists of text cells, whatever its format."""
+
+import csv
+import io
+import re
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from lzma import LZMAError
+from pathlib import Path
+from typing import IO, Any
+
+import duckdb
+import fsspec
+from python_calamine import CalamineError, CalamineWorkbook
+
+from layerlab import limits
+from layerlab.config.schema import Reading
+from layerlab.errors import LayerlabError, suggest
+from layerlab.table.spelling import folded
+
+Record = tuple[int, list[str]]  # the line it starts on, and its cells
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WHITESPACE = "whitespace"
+SAMPLE_LINES = 200
+NOT_TEXT = (
+    "this is not {} text. Set `encoding` to the one it was saved in (cp1252 or utf-16 for most "
+    "Windows programs), or save it as UTF-8."
+)
+
+
+@contextmanager
+def open_records(
+    path: Path, reading: Reading, wanted: Sequence[str]
+) -> Iterator[tuple[Iterator[Record], dict[str, Any]]]:
+    """Yield the records, and what was settled about the format. `wanted` names pick a sheet."""
+    try:
+        if path.suffix.lower() in WORKBOOKS:
+            sheet, rows = _sheet(path, reading, wanted)
+            yield enumerate(([_cell(value) for value in row] for row in rows), 1), {"sheet": sheet}
+        else:
+            _check_size(path)
+            with _text(path, reading.encoding) as text:
+                sample = list(islice(filter(str.strip, text), SAMPLE_LINES))
+            if any("\0" in line for line in sample):
+                raise LayerlabError(NOT_TEXT.format(reading.encoding))
+            separator = _separator(sample, reading)
+            with _text(path, reading.encoding) as text:
+                yield _delimited(text, separator), {"separator": separator}
+    except UnicodeError:
+        raise LayerlabError(NOT_TEXT.format(reading.encoding)) from None
+    except (CalamineError, zipfile.BadZipFile, zlib.error, LZMAError, EOFError, OSError) as error:
+        raise LayerlabError(
+            f"cannot be read ({error}). Check that it is whole, and of the format its name says."
+        ) from None
+
+
+def _bytes(path: Path) -> IO[bytes]:
+    if path.suffix.lower() == ".zip":
+        archive = zipfile.ZipFile(path)
+        members = [n for n in archive.namelist() if not re.search(r"/$|^__MACOSX/", n)]
+        if len(members) != 1:
+            raise LayerlabError(f"this archive holds {len(members)} files. Unpack the table.")
+        return archive.open(members[0])
+    stream: IO[bytes] = fsspec.filesystem("file").open(str(path), "rb", compression="infer")
+    return stream
+
+
+def _text(path: Path, encoding: str) -> IO[str]:
+    return io.TextIOWrapper(_bytes(path), "utf-8-sig" if encoding == "utf-8" else encoding)
+
+
+def _check_size(path: Path) -> None:
+    size = lines = 0
+    with _bytes(path) as stream:
+        while block := stream.read(1 << 22):
+            size, lines = size + len(block), lines + block.count(b"\n")
+            if size > limits.FILE_BYTES or lines > limits.ROWS + 1:
+                raise LayerlabError(
+                    f"this is over the limit of {limits.ROWS:,} rows or "
+                    f"{limits.FILE_BYTES / 1e9:g} GB. Use a sample of its rows."
+                )
+
+
+def _separator(sample: list[str], reading: Reading) -> str:
+    if reading.separator:
+        return "\t" if reading.separator in ("tab", "\\t") else reading.separator
+    body = "".join(sample[min(len(sample) // 2, 20) :])  # past any title
+    separator = _sniffed(body)
+    # Where every comma stands between digits, another separator makes them decimal commas.
+    if separator == "," and "," not in (plain := re.sub(r"(?<=\d),(?=\d)", ".", body)):
+        separator = _sniffed(plain) or ","
+    return separator or WHITESPACE
+
+
+def _sniffed(text: str) -> str | None:
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".csv") as sample:
+        sample.write(text)
+        sample.flush()
+        query = "SELECT Delimiter, len(Columns) FROM sniff_csv(?, all_varchar=1, ignore_errors=1)"
+        try:
+            with duckdb.connect(config={"threads": 1}) as database:
+                [(separator, columns)] = database.execute(query, [sample.name]).fetchall()
+        except duckdb.Error:
+            return None
+    return separator if columns > 1 else None
+
+
+def _delimited(lines: Iterable[str], separator: str) -> Iterator[Record]:
+    if separator == WHITESPACE:
+        lines, separator = (line.strip().replace("\t", " ") + "\n" for line in lines), " "
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    start = 1
+    try:
+        for cells in reader:
+            # An unclosed quote swallows the rows after it, separators and all.
+            spanned = reader.line_num - start
+            if spanned and any(
+                cell.count("\n") and cell.count(separator) >= cell.count("\n") * max(len(cells) - 1, 2)
+                for cell in cells
+            ):
+                raise csv.Error("a quoted cell runs over what look like further rows")
+            yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise LayerlabError(f'line {start}: {error}. Look for a " that is not closed.') from None
+
+
+def _sheet(path: Path, reading: Reading, wanted: Sequence[str]) -> tuple[str, list[list[Any]]]:
+    workbook = CalamineWorkbook.from_path(path)
+    names = workbook.sheet_names
+    if reading.sheet is not None:
+        chosen = [name for name in names if folded(name) == folded(str(reading.sheet))]
+        if not chosen and isinstance(reading.sheet, int):
+            chosen = names[reading.sheet :][:1]
+        if not chosen:
+            raise LayerlabError(f"no sheet {reading.sheet!r}. {suggest(reading.sheet, names)}")
+        names = chosen
+    sheets = {n: workbook.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in names}
+    filled = [name for name in names if any(cell != "" for row in sheets[name] for cell in row)]
+    headed = [
+        name
+        for name in filled
+        if any({*map(folded, wanted)} <= {folded(str(c)) for c in row} for row in sheets[name][:50])
+    ]
+    candidates = headed or filled or names[:1]
+    if len(candidates) > 1:
+        raise LayerlabError(f"the table could be on any of the sheets {candidates}. Set `sheet`.")
+    return candidates[0], sheets[candidates[0]]
+
+
+def _cell(value: object) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -1,0 +1,73 @@
+"""The typed table that all later stages read. Needs only NumPy."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from layerlab.config.schema import Task
+from layerlab.files import read_arrays, read_facts, write_arrays
+
+
+@dataclass(frozen=True)
+class Column:
+    """How one column of the source was read, and why."""
+
+    name: str
+    type: Literal["number", "category", "date", "text"]
+    role: Literal["feature", "target", "group", "time", "dropped"] = "feature"
+    missing: int = 0
+    reason: str = ""
+    levels: list[str] = field(default_factory=list)  # category names, in the order of their codes
+    decimal: str | None = None
+    date_order: str | None = None
+    date_parts: list[str] = field(default_factory=list)  # "day", "clock" or both
+
+
+@dataclass(frozen=True)
+class Table:
+    """The source's rows that have a target."""
+
+    columns: list[Column]
+    task: Task
+    source: dict[str, Any]  # its name, checksum, row count and layout
+    values: np.ndarray  # rows × columns: numbers, category codes or days since 1970; NaN if missing
+    rows: np.ndarray  # 0-based positions among the source's data rows
+    lines: np.ndarray  # 1-based lines of the source
+
+    def positions(self, role: str) -> list[int]:
+        return [i for i, column in enumerate(self.columns) if column.role == role]
+
+    @property
+    def features(self) -> list[Column]:
+        return [self.columns[i] for i in self.positions("feature")]
+
+    @property
+    def target(self) -> Column:
+        return self.columns[self.positions("target")[0]]
+
+    @property
+    def classes(self) -> list[str]:
+        """Empty for regression."""
+        return self.target.levels
+
+    @property
+    def y(self) -> np.ndarray:
+        """Class codes, or numbers."""
+        target = self.values[:, self.positions("target")[0]]
+        return target.astype(np.int64) if self.classes else target
+
+    def save(self, path: Path, **further_facts: object) -> None:
+        columns = [asdict(column) for column in self.columns]
+        write_arrays(
+            path,
+            {"columns": columns, "task": self.task, "source": self.source, **further_facts},
+            {"values": self.values, "rows": self.rows, "lines": self.lines},
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        facts = read_facts(path)
+        columns = [Column(**column) for column in facts["columns"]]
+        return cls(columns, facts["task"], facts["source"], **read_arrays(path))

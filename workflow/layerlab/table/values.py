@@ -1,0 +1,165 @@
+"""Give a column of text its type and values, or stop where it could be read in two ways."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from layerlab.config.schema import Reading
+from layerlab.errors import LayerlabError
+from layerlab.table.cells import Cells
+from layerlab.table.dates import looks_like_date, parse_clock, parse_dates
+from layerlab.table.numbers import decimal_mark, parse_numbers
+from layerlab.table.spelling import BLANKS, NOT_A_NUMBER, folded
+from layerlab.table.store import Column
+
+Typed = tuple[Column, np.ndarray]
+NUMERIC = re.compile(r"\W{0,3}(\d|inf$)")
+FEW = 10  # distinct numbers; with words among so few, as in "2, 3, 4, more", all are categories
+
+
+class ColumnReader:
+    def __init__(self, cells: Cells, reading: Reading) -> None:
+        self.cells, self.reading = cells, reading
+        self.delimited = "separator" in cells.layout
+        self.decimal = decimal_mark(cells.columns) if self.delimited else None
+        self.blanks = [*BLANKS, *(text.strip().lower() for text in reading.missing)]
+        spellings = pa.array([text.replace(",", ".") for text in reading.missing], pa.string())
+        self.sentinels = parse_numbers(spellings, ".")
+
+    def infer(self, position: int) -> Typed:
+        present = self._present(position)
+        known = present.drop_null()
+        sample = known.take(np.arange(0, len(known), len(known) // 200 + 1)).to_pylist()
+        if sum(map(looks_like_date, sample)) > len(sample) / 2:
+            column, values = self._dates(position, present, None)
+        elif not sample or sum(bool(NUMERIC.match(cell)) for cell in sample) > len(sample) / 2:
+            column, values = self._numbers(position, present, None)
+        else:
+            return self.categories(position)
+        strays = _strays(present, values)
+        if len(strays):
+            few_values = len(np.unique(values[~np.isnan(values)])) <= FEW
+            common = len(strays) > 0.05 * len(known)
+            varied = len(present.take(strays).unique()) > FEW
+            if len(strays) > len(known) / 2 or (common and (few_values or varied)):
+                return self.categories(position)
+        return self._checked(position, present, column, values)
+
+    def as_trained(self, position: int, column: Column) -> np.ndarray:
+        """Values by a column's stored type. An unseen category gets a code of its own."""
+        if column.type == "category":
+            found, codes = self.categories(position)
+            known = {folded(level): code for code, level in enumerate(column.levels)}
+            recoded = [known.get(folded(level), len(known)) for level in found.levels]
+            return np.array([*recoded, np.nan])[np.nan_to_num(codes, nan=-1).astype(int)]
+        present = self._present(position)
+        parse = self._dates if column.type == "date" else self._numbers
+        return self._checked(position, present, *parse(position, present, column))[1]
+
+    def categories(self, position: int) -> Typed:
+        encoded = self.cells.columns[position].dictionary_encode()
+        spellings, indices = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+        keys = [folded(spelling) for spelling in spellings]
+        # A level is shown in its commonest spelling, which is the last to be written here.
+        counts = np.bincount(indices)
+        shown = {keys[i]: " ".join(spellings[i].split()) for i in np.argsort(counts, kind="stable")}
+        levels = sorted(shown.keys() - {*map(folded, self.blanks)})
+        code = {key: number for number, key in enumerate(levels)}
+        values = np.array([code.get(key, np.nan) for key in keys], float)[indices]
+        column = Column(
+            self.cells.names[position],
+            "category",
+            missing=int(np.isnan(values).sum()),
+            reason=f"{len(levels):,} distinct names",
+            levels=[shown[key] for key in levels],
+        )
+        return column, values
+
+    def _present(self, position: int) -> pa.Array:
+        """The cells, with null for every spelling of "no value"."""
+        cells = self.cells.columns[position]
+        absent = pc.is_in(pc.ascii_lower(cells), pa.array([*self.blanks, *NOT_A_NUMBER]))
+        return pc.if_else(absent, None, cells)
+
+    def _numbers(self, position: int, present: pa.Array, trained: Column | None) -> Typed:
+        usual = self.decimal or (trained.decimal if trained and self.delimited else None)
+        marks = ["."]
+        if self.reading.decimal and self.delimited:
+            marks = [self.reading.decimal]
+        elif (
+            usual == ","
+            or (usual is None and self.cells.layout.get("separator") == ";")
+            or pc.any(pc.match_substring(present, ",")).as_py()
+        ):
+            marks = [".", ","]
+        readings = {mark: parse_numbers(present, mark) for mark in marks}
+        mark = self._settle(
+            position, readings, self.reading.decimal or usual, '`decimal: "."` or `decimal: ","`'
+        )
+        reason = "numbers with a decimal comma" if mark == "," else "numbers"
+        return Column(self.cells.names[position], "number", reason=reason, decimal=mark), readings[
+            mark
+        ]
+
+    def _dates(self, position: int, present: pa.Array, trained: Column | None) -> Typed:
+        encoded = present.dictionary_encode()
+        distinct = pd.Series(encoded.dictionary.to_pylist(), dtype=object)
+        indices = encoded.indices.fill_null(-1).to_numpy()
+        name = self.cells.names[position]
+        clock = parse_clock(distinct[:200])
+        if "day" not in trained.date_parts if trained else np.isnan(clock).mean() < 0.5:
+            column = Column(name, "date", reason="times of day", date_parts=["clock"])
+            return column, np.append(parse_clock(distinct), np.nan)[indices]
+
+        orders = [self.reading.dates] if self.reading.dates else ["day-first", "month-first"]
+        if not any(cell[:1].isdigit() and not cell[:4].isdigit() for cell in distinct):
+            orders = []
+        readings = {
+            order: np.append(parse_dates(distinct, order), np.nan)[indices]
+            for order in orders or [""]
+        }
+        usual = trained.date_order if trained else None
+        order = self._settle(position, readings, usual, "`dates: day-first` or `month-first`")
+        values = readings[order]
+        parts = ["day", "clock"] if np.any(values % 1 > 0) else ["day"]
+        reason = f"dates, {order}" if order else "dates"
+        return Column(name, "date", reason=reason, date_order=order or None, date_parts=parts), values
+
+    def _settle(
+        self, position: int, readings: dict[str, np.ndarray], usual: str | None, fix: str
+    ) -> str:
+        """The reading that fits the most cells. Two that fit equally must agree."""
+        failures = {way: np.isnan(values).sum() for way, values in readings.items()}
+        best = [way for way in readings if failures[way] == min(failures.values())]
+        if usual in best:
+            return usual
+        if len(best) > 1 and len(rows := np.flatnonzero(abs(readings[best[0]] - readings[best[1]]) > 0)):
+            raise LayerlabError(f"{self._cell(position, rows[0])} can be read in two ways. Set {fix}.")
+        return best[0]
+
+    def _checked(
+        self, position: int, present: pa.Array, column: Column, values: np.ndarray
+    ) -> Typed:
+        if len(strays := _strays(present, values)):
+            raise LayerlabError(
+                f"{self._cell(position, strays[0])} is not a {column.type} like the rest "
+                f"({len(strays):,} such in all). Mend it, or list the value under `missing`, the "
+                "line under `skip`, or the column under `categorical` or `drop`."
+            )
+        reason = column.reason
+        if infinite := np.isinf(values).sum():
+            reason += f"; {infinite:,} infinite, taken as missing"
+        values[np.isinf(values) | np.isin(values, self.sentinels)] = np.nan
+        return replace(column, missing=int(np.isnan(values).sum()), reason=reason), values
+
+    def _cell(self, position: int, row: int) -> str:
+        cell = self.cells.columns[position][int(row)].as_py()
+        return f"line {self.cells.lines[row]}, column {self.cells.names[position]!r}: {cell!r}"
+
+
+def _strays(present: pa.Array, values: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.isnan(values) & present.is_valid().to_numpy(zero_copy_only=False))

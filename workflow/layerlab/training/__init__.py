@@ -1,0 +1,1 @@
+"""The one training engine, and what feeds it."""

@@ -1,0 +1,92 @@
+"""The forward pass of a stack of networks that share one architecture."""
+
+import math
+from dataclasses import dataclass
+
+import keras
+import tensorflow as tf
+
+from layerlab.architecture import Architecture
+
+# Below this many multiplications, calling a matrix routine costs more than the product.
+TINY_PRODUCT = 512
+
+
+@dataclass(frozen=True)
+class Pass:
+    """Per layer, stack × rows × units."""
+
+    sums: list[tf.Tensor]  # before the activation
+    activated: list[tf.Tensor]
+    passed_on: list[tf.Tensor]  # the embedded inputs, then each layer's output
+
+    @property
+    def outputs(self) -> tf.Tensor:
+        return self.activated[-1]
+
+
+def unflatten(architecture: Architecture, weights: tf.Tensor) -> list[tf.Tensor]:
+    """From stack × parameters to kernels and biases, each with the stack as its first axis."""
+    parts = tf.split(weights, [math.prod(shape) for shape in architecture.shapes], axis=1)
+    return [
+        tf.reshape(part, (-1, *shape))
+        for part, shape in zip(parts, architecture.shapes, strict=True)
+    ]
+
+
+def forward(
+    architecture: Architecture,
+    parts: list[tf.Tensor],
+    inputs: tf.Tensor,
+    dropout: float = 0.0,
+    keys: tf.Tensor | None = None,
+) -> Pass:
+    """`inputs` is stack × rows × inputs. Dropout needs `keys`, one per network and step."""
+    result = Pass([], [], [_embedded(architecture, inputs)])
+    for layer, name in enumerate(architecture.activations):
+        below = result.passed_on[-1]
+        sums = _product(below, parts[2 * layer]) + parts[2 * layer + 1][:, None]
+        values = activated = keras.activations.get(name)(sums)
+        if dropout and layer < len(architecture.layers):
+            values *= tf.cast(_noise(keys, layer, values.shape) >= dropout, tf.float32)
+            values *= 1 / (1 - dropout)
+        result.sums.append(sums)
+        result.activated.append(activated)
+        result.passed_on.append(values + below if architecture.skips(layer) else values)
+    return result
+
+
+def _embedded(architecture: Architecture, inputs: tf.Tensor) -> tf.Tensor:
+    """Spread each number over its bins: 1 for those it has passed, a share for the one it is in."""
+    numbers, bins = architecture.numbers, architecture.bins
+    if not (bins and numbers):
+        return inputs
+    filled = inputs[:, :, :numbers, None] - tf.range(bins, dtype=inputs.dtype)
+    shape = (tf.shape(inputs)[0], tf.shape(inputs)[1], numbers * bins)
+    return tf.concat([tf.reshape(tf.clip_by_value(filled, 0, 1) - 0.5, shape), inputs[:, :, numbers:]], 2)
+
+
+def _product(values: tf.Tensor, kernels: tf.Tensor) -> tf.Tensor:
+    rows = values.shape[1]
+    if rows is not None and rows * kernels.shape[1] * kernels.shape[2] <= TINY_PRODUCT:
+        return tf.reduce_sum(values[:, :, :, None] * kernels[:, None], axis=2)
+    return tf.matmul(values, kernels)
+
+
+def _noise(keys: tf.Tensor, layer: int, shape: tf.TensorShape) -> tf.Tensor:
+    """Uniform numbers that depend on a network's own key, not on its place in the stack.
+
+    TensorFlow's generators take one seed per tensor, so this hashes a counter instead, with
+    the multipliers of MurmurHash3's finaliser.
+    """
+
+    def mixed(bits: tf.Tensor) -> tf.Tensor:
+        for shift, multiplier in ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1)):
+            bits ^= tf.bitwise.right_shift(bits, tf.constant(shift, tf.uint32))
+            bits *= tf.constant(multiplier, tf.uint32)
+        return bits
+
+    counter = tf.reshape(tf.cast(tf.range(shape[1] * shape[2]), tf.uint32), shape[1:])
+    start = mixed(mixed(keys) + tf.constant(layer, tf.uint32))
+    bits = tf.bitwise.right_shift(mixed(start[:, None, None] + counter), tf.constant(8, tf.uint32))
+    return tf.cast(tf.bitcast(bits, tf.int32), tf.float32) * 2.0**-24

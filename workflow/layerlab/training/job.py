@@ -1,0 +1,153 @@
+"""Train one network on every replicate of a study."""
+
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from layerlab import cost, metrics
+from layerlab.architecture import Dimensions, resolve
+from layerlab.config.networks import Network
+from layerlab.files import read_facts
+from layerlab.runs import Runs, constant_prediction
+from layerlab.splits import Replicate, Splits
+from layerlab.table.store import Table
+from layerlab.training import inspection
+from layerlab.training.compile_cache import compiling
+from layerlab.training.engine import Engine
+from layerlab.training.members import Fitted, make_member
+
+TRAIN_SAMPLE = 2_000  # training rows on which the kept weights are scored
+STATUSES = ("ok", "collapsed", "diverged")
+LOSS_POWERS = {"mean_squared_error": 2, "mean_absolute_error": 1}  # of the target's unit
+
+
+@dataclass(frozen=True)
+class Trained:
+    """One ensemble member on one replicate, without its weights."""
+
+    history: dict[str, np.ndarray]
+    kept_epoch: int
+    diagnosis: inspection.Diagnosis
+    test: np.ndarray
+    train_sample: np.ndarray
+
+
+def write_runs(
+    network: Network, table_path: Path, splits: Path, replay: bool, threads: int, output: Path
+) -> str:
+    """Returns a line of progress."""
+    table, replicates = Table.load(table_path), Splits.load(splits).replicates
+    dimensions = Dimensions(**read_facts(table_path)["dimensions"])
+    with compiling(threads, network.identity, asdict(dimensions), len(replicates)):
+        runs = train_network(network, table, dimensions, replicates, replay, threads)
+    runs.save(output)
+    failed = np.count_nonzero(runs.outcomes["status"] != "ok")
+    epochs = np.median(runs.outcomes["epochs"])
+    return f"{len(replicates)} replicates, median {epochs:g} epochs, {failed} failed"
+
+
+def train_network(
+    network: Network,
+    table: Table,
+    dimensions: Dimensions,
+    replicates: Sequence[Replicate],
+    replay: bool = False,
+    threads: int = 1,
+) -> Runs:
+    nominal, training = resolve(network, dimensions)
+    fitted = [Fitted.on(table, replicate, training) for replicate in replicates]
+    architecture = replace(nominal, inputs=max(one.preparation.width for one in fitted))
+    slots = [(one, number) for one in fitted for number in range(training.ensemble)]
+    stack = cost.stack_size(nominal, training, dimensions.rows, len(slots))
+    train_rows = max(len(replicate.train) for replicate in replicates)
+    engine = Engine(architecture, training, stack, dimensions.rows, train_rows)
+
+    def train_stack(start: int) -> list[Trained]:
+        chosen = slots[start : start + stack]
+        members = [make_member(table, one, architecture, training, n, replay) for one, n in chosen]
+        fits = engine.fit(members)
+        diagnoses = inspection.diagnose(engine, members, fits)
+        rows = [np.concatenate([one.replicate.test, _sample(one)]) for one, _ in chosen]
+        outputs = inspection.outputs(engine, members, fits, rows)
+        return [
+            Trained(
+                fit.history,
+                fit.kept_epoch,
+                diagnosis,
+                *np.split(one.predictions(output), [len(one.replicate.test)]),
+            )
+            for (one, _), fit, diagnosis, output in zip(chosen, fits, diagnoses, outputs, strict=True)
+        ]
+
+    # Diverged replicates are full of NaN and overflow, which their status reports.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        with ThreadPoolExecutor(threads) as pool:
+            trained = [t for one in pool.map(train_stack, range(0, len(slots), stack)) for t in one]
+        size, power = training.ensemble, LOSS_POWERS.get(training.loss, 0)
+        parts = [
+            _replicate_run(table, one, trained[i * size : (i + 1) * size], one.spread**power)
+            for i, one in enumerate(fitted)
+        ]
+    facts = {
+        "kind": "network",
+        "layers": nominal.layers,
+        "activations": network.activations,
+        "parameters": nominal.parameters * training.ensemble,
+        "settings": training.model_dump(exclude={"recipe"}),
+    }
+    return Runs(
+        facts,
+        np.concatenate([part.predicted for part in parts]),
+        {name: np.array([part.outcomes[name] for part in parts]) for name in parts[0].outcomes},
+        {name: _padded([part.history[name] for part in parts]) for name in parts[0].history},
+        {name: np.array([part.evidence[name] for part in parts]) for name in parts[0].evidence},
+    )
+
+
+def _sample(fitted: Fitted) -> np.ndarray:
+    return inspection.spread_rows(fitted.replicate.train, TRAIN_SAMPLE)
+
+
+def _padded(curves: Sequence[np.ndarray]) -> np.ndarray:
+    padded = np.full((len(curves), max(map(len, curves))), np.nan)
+    for row, curve in zip(padded, curves, strict=True):
+        row[: len(curve)] = curve
+    return padded
+
+
+def _replicate_run(table: Table, fitted: Fitted, members: list[Trained], unit: float) -> Runs:
+    """Average an ensemble, which is as sound as its worst member. `unit` rescales the losses."""
+    replicate, y = fitted.replicate, table.y
+    worst = max(members, key=lambda member: STATUSES.index(member.diagnosis.status))
+    predicted = np.mean([member.test for member in members], axis=0)
+    status = worst.diagnosis.status if np.isfinite(predicted).all() else "diverged"
+    if status == "diverged":
+        # It must count in the mean, and never for less than knowing nothing.
+        constant = constant_prediction(y[replicate.seen], len(table.classes), len(predicted))
+        losses = [metrics.score("loss", y[replicate.test], p) for p in (predicted, constant)]
+        predicted = predicted if losses[1] < losses[0] < np.inf else constant
+
+    history = {
+        name: np.nanmean(_padded([member.history[name] for member in members]), axis=0)
+        * (unit if name.endswith("_loss") else 1)
+        for name in worst.history
+        if table.classes or "accuracy" not in name
+    }
+    outcomes = {
+        "status": status,
+        "epochs": len(history["train_loss"]),
+        "kept_epoch": round(np.mean([member.kept_epoch for member in members])),
+    }
+    for name in ("train_loss", "validation_loss"):
+        at_kept = [m.history[name][m.kept_epoch - 1] for m in members if name in m.history]
+        outcomes[name] = unit * np.mean(at_kept) if at_kept else np.nan
+    on_train = np.mean([member.train_sample for member in members], axis=0)
+    outcomes["train_error"] = metrics.score("loss", y[_sample(fitted)], on_train)
+    if table.classes:
+        outcomes["train_accuracy"] = metrics.score("accuracy", y[_sample(fitted)], on_train)
+    arrays = {name: np.asarray(value) for name, value in outcomes.items()}
+    return Runs({}, predicted, arrays, history, worst.diagnosis.evidence)

@@ -1,0 +1,65 @@
+"""Keras's optimisers as pure functions over a stack, each network with a state of its own."""
+
+import math
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras.src.optimizers.base_optimizer import BaseOptimizer
+
+from layerlab.architecture import Architecture
+from layerlab.config.schema import Training
+
+# These take norms of each kernel. The rest work weight by weight, so one flat vector will do,
+# which traces and compiles faster.
+PER_TENSOR = ("lamb", "adafactor")
+
+
+class _Stateless(keras.optimizers.Optimizer):  # type: ignore[misc]
+    """Keras's backend-neutral methods, in place of those that tie it to tf.distribute."""
+
+    assign = BaseOptimizer.assign
+    assign_add = BaseOptimizer.assign_add
+    assign_sub = BaseOptimizer.assign_sub
+    stateless_apply = BaseOptimizer.stateless_apply
+    add_variable_from_reference = BaseOptimizer.add_variable_from_reference
+    _apply_weight_decay = BaseOptimizer._apply_weight_decay
+    _backend_update_step = BaseOptimizer._backend_update_step
+    _var_key = BaseOptimizer._var_key
+
+
+class StackedOptimiser:
+    def __init__(self, architecture: Architecture, training: Training) -> None:
+        kind = type(keras.optimizers.get(training.optimizer))
+        options = {"weight_decay": training.weight_decay, "global_clipnorm": training.clip_norm}
+        self.keras = type(kind.__name__, (kind, _Stateless), {})(
+            **{option: value for option, value in options.items() if value is not None}
+        )
+        per_tensor = training.optimizer in PER_TENSOR
+        self.shapes = architecture.shapes if per_tensor else [(architecture.parameters,)]
+        self.keras.build([keras.Variable(np.zeros(shape, np.float32)) for shape in self.shapes])
+        self.rate_slot = [v is self.keras._learning_rate for v in self.keras.variables].index(True)
+
+    def initial_state(self, stack: int) -> list[tf.Tensor]:
+        return [tf.constant(np.stack([value.numpy()] * stack)) for value in self.keras.variables]
+
+    def step(
+        self, weights: tf.Tensor, gradients: tf.Tensor, state: list[tf.Tensor], rates: tf.Tensor
+    ) -> tuple[tf.Tensor, list[tf.Tensor]]:
+        """`weights` and `gradients` are stack × parameters, and `rates` has one per network."""
+        state = [rates if slot == self.rate_slot else value for slot, value in enumerate(state)]
+        weights, state = tf.vectorized_map(
+            tf.autograph.experimental.do_not_convert(lambda one: self._step_one(*one)),
+            (weights, gradients, state),
+            fallback_to_while_loop=False,
+        )
+        return weights, state
+
+    def _step_one(self, weights: tf.Tensor, gradients: tf.Tensor, state: list[tf.Tensor]) -> Any:
+        def shaped(flat: tf.Tensor) -> list[tf.Tensor]:
+            parts = tf.split(flat, [math.prod(shape) for shape in self.shapes])
+            return [tf.reshape(p, shape) for p, shape in zip(parts, self.shapes, strict=True)]
+
+        parts, state = self.keras.stateless_apply(state, shaped(gradients), shaped(weights))
+        return tf.concat([tf.reshape(part, [-1]) for part in parts], 0), state
