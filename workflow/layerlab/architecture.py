@@ -86,12 +86,33 @@ def resolve(network: Network, table: Dimensions) -> tuple[Architecture, Training
     )
     if network.budget is not None:
         architecture = _meeting_budget(network, architecture)
-    if (parameters := architecture.parameters * training.ensemble) > limits.PARAMETERS:
+    _check_limit(network, architecture.parameters * training.ensemble)
+    return architecture, training
+
+
+def check_alone(network: Network) -> None:
+    """Raises if the network would be too large, or over its budget, on any table."""
+    layers = network.layers or (1,) * network.depth
+    fewest = Architecture(1, 0, layers, 1, ()).parameters * network.training.ensemble
+    budget = network.budget if isinstance(network.budget, int) else fewest
+    _check_limit(network, budget)
+    if fewest > (1 + BUDGET_TOLERANCE) * budget:
+        raise _unmet(network, budget, fewest)
+
+
+def _unmet(network: Network, budget: int, nearest: int) -> LayerlabError:
+    return LayerlabError(
+        f"{network.key}.budget: depth {network.depth} cannot meet {budget:,} parameters on this "
+        f"table; it gets no nearer than {nearest:,}. Change `parameters`, or leave this depth out."
+    )
+
+
+def _check_limit(network: Network, parameters: int) -> None:
+    if parameters > limits.PARAMETERS:
         raise LayerlabError(
             f"{network.key}: {network.name!r} has {parameters:,} parameters or more, and the "
             f"limit is {limits.PARAMETERS:,}. Use fewer or narrower layers."
         )
-    return architecture, training
 
 
 def _settled(network: Network, table: Dimensions) -> Training:
@@ -138,13 +159,10 @@ def _meeting_budget(network: Network, template: Architecture) -> Architecture:
     def size(total: int) -> int:
         return with_units(total).parameters * members
 
-    totals = range(depth, depth + min(budget, limits.PARAMETERS) + 1)
+    _check_limit(network, budget)
+    totals = range(depth, depth + budget + 1)
     above = bisect_left(totals, budget, key=size)
     total = min(totals[max(above - 1, 0) : above + 1], key=lambda n: abs(size(n) - budget))
-    if abs(size(total) - budget) > BUDGET_TOLERANCE * budget and budget <= limits.PARAMETERS:
-        raise LayerlabError(
-            f"{network.key}.budget: depth {depth} cannot meet {budget:,} parameters on this "
-            f"table; the nearest it gets is {size(total):,}. Change `parameters`, or leave "
-            "this depth out."
-        )
+    if abs(size(total) - budget) > BUDGET_TOLERANCE * budget:
+        raise _unmet(network, budget, size(total))
     return with_units(total)

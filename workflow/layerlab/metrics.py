@@ -11,6 +11,20 @@ SMALLEST_PROBABILITY = float(np.finfo(np.float32).eps)  # where scikit-learn cli
 CLASSIFICATION = ("loss", "accuracy", "balanced_accuracy", "f1", "auc")
 REGRESSION = ("loss", "rmse", "mae", "r2")
 HIGHER_IS_BETTER = ("accuracy", "balanced_accuracy", "f1", "auc", "r2")
+LOSS_NAMES = {"classification": "log loss", "regression": "mean squared error"}
+METRIC_NAMES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "f1": "macro F1",
+    "auc": "ROC AUC",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R²",
+}
+
+
+def metric_name(metric: str, task: str) -> str:
+    return METRIC_NAMES.get(metric) or LOSS_NAMES[task]
 
 
 def names_for(task: str) -> tuple[str, ...]:
@@ -64,7 +78,9 @@ def _mean_of_defined(per_class: np.ndarray) -> np.ndarray:
     return np.asarray(np.nansum(per_class, axis=1) / np.isfinite(per_class).sum(axis=1))
 
 
-def _balanced_accuracy(actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _balanced_accuracy(
+    actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
     hits, true, _ = _class_counts(actual, predicted, weights)
     return _mean_of_defined(hits / true)
 

@@ -87,7 +87,9 @@ def _units(table: Table, split: Split) -> np.ndarray:
     """Number the sets of rows that must not be separated."""
     units = np.arange(len(table.rows))
     if split.duplicates != "ignore" and split.method != "time":
-        copies = identical_rows(table.values[:, table.positions("feature") + table.positions("target")])
+        copies = identical_rows(
+            table.values[:, table.positions("feature") + table.positions("target")]
+        )
         repeated = copies.max() + 1 < len(copies)
         if repeated and (split.duplicates == "together" or not _repeats_are_natural(table)):
             units = copies
@@ -112,7 +114,9 @@ def identical_rows(values: np.ndarray) -> np.ndarray:
 
 
 def _repeats_are_natural(table: Table) -> bool:
-    shuffled = np.random.default_rng(0).permuted(table.values[:, table.positions("feature")], axis=0)
+    shuffled = np.random.default_rng(0).permuted(
+        table.values[:, table.positions("feature")], axis=0
+    )
     return bool(identical_rows(shuffled).max() + 1 < (1 - NATURAL_REPEATS) * len(shuffled))
 
 
@@ -176,7 +180,9 @@ def _replayed(table: Table, split: Split, seed: int) -> Parts:
             return [rows, rows[:0]]
         classes = table.y[rows] if table.classes else None
         try:
-            return list(train_test_split(rows, test_size=share, random_state=seed, stratify=classes))
+            return list(
+                train_test_split(rows, test_size=share, random_state=seed, stratify=classes)
+            )
         except ValueError as error:
             raise LayerlabError(f"replay: {error} Remove `replay`.") from None
 

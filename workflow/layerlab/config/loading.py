@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, YAMLError
@@ -11,6 +11,8 @@ from ruamel.yaml.constructor import DuplicateKeyError
 
 from layerlab.config.schema import Config
 from layerlab.errors import LayerlabError, suggest
+
+Root = TypeVar("Root", bound=BaseModel)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -34,16 +36,16 @@ def load_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = Non
     keys: Any = {}
     for layer in [*map(read_yaml, paths), overrides or {}]:
         keys = _merged(keys, layer)
-    return validate(keys)
+    return validate(Config, keys)
 
 
-def validate(keys: Mapping[str, Any]) -> Config:
+def validate(root: type[Root], keys: Mapping[str, Any]) -> Root:
     try:
-        return Config.model_validate(keys)
+        return root.model_validate(keys)
     except ValidationError as invalid:
         problems: dict[str, list[str]] = {}
         for error in invalid.errors():
-            problems.setdefault(_key_path(keys, error), []).append(_problem(error))
+            problems.setdefault(_key_path(keys, error), []).append(_problem(root, error))
         lines = [f"  {path}: {' Or: '.join(words)}" for path, words in problems.items()]
         raise LayerlabError("\n".join(["The config has mistakes:", *lines])) from None
 
@@ -65,11 +67,11 @@ def _key_path(keys: Any, error: Any) -> str:
     return path.lstrip(".")
 
 
-def _problem(error: Any) -> str:
+def _problem(root: type[BaseModel], error: Any) -> str:
     given = error["input"]
     match error["type"]:
         case "extra_forbidden":
-            return f"unknown key. {suggest(error['loc'][-1], _keys_at(error['loc'][:-1]))}"
+            return f"unknown key. {suggest(error['loc'][-1], _keys_at(root, error['loc'][:-1]))}"
         case "missing":
             return "this key is required."
         case "literal_error":
@@ -82,8 +84,7 @@ def _problem(error: Any) -> str:
     return f"{error['msg'].replace('Input should', 'must')} (got {given!r})."
 
 
-def _keys_at(location: Sequence[str | int]) -> list[str]:
-    section: type[BaseModel] = Config
+def _keys_at(section: type[BaseModel], location: Sequence[str | int]) -> list[str]:
     steps = iter(location)
     for step in steps:
         if isinstance(step, str):

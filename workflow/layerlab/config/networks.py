@@ -34,6 +34,16 @@ class Network:
         settings = self.training.model_dump(exclude={"recipe"})
         return [self.depth, self.layers, self.budget, self.activations, settings]
 
+    def as_entry(self) -> dict[str, Any]:
+        """An item of `networks` that gives this network alone, whatever the defaults."""
+        training = self.training.model_dump(exclude={"recipe"})
+        if self.layers is None:
+            budget = {"parameters": self.budget, "depths": [self.depth]}
+            return {"name": self.name, "budget": budget, "training": training}
+        own = set(self.activations) != {self.training.activation}
+        activations = {"activations": list(self.activations)} if own else {}
+        return {"name": self.name, "layers": list(self.layers), **activations, "training": training}
+
 
 def expand(name: str, study: Study) -> list[Network]:
     networks: dict[str, Network] = {}
@@ -101,7 +111,8 @@ def _shapes(entry: Entry) -> Iterator[tuple[str, int, tuple[int, ...] | None]]:
     if entry.budget:
         size = "" if entry.budget.parameters == "auto" else entry.budget.parameters
         for depth in entry.budget.depths:
-            yield f"{prefix}budget{size}-depth{depth}", depth, None
+            alone = entry.name if len(entry.budget.depths) == 1 else None
+            yield alone or f"{prefix}budget{size}-depth{depth}", depth, None
 
 
 def _training(chosen: dict[str, Any], study: Study, key: str) -> Training:

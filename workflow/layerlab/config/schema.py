@@ -243,7 +243,7 @@ class Entry(Section):
     budget: Budget | None = None
     """Networks of equal size and different depth."""
     name: Annotated[str, Field(min_length=1, max_length=100)] | None = None
-    """The network's name; for a grid or budget, a prefix to their names."""
+    """The network's name; for a grid, or a budget of several depths, a prefix to their names."""
     activations: list[names.Activation] | None = None
     """With `layers`, one activation per hidden layer."""
     training: Sweep = Sweep()

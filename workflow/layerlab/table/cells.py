@@ -157,6 +157,8 @@ def _start(head: list[Record], reading: Reading, wanted: Sequence[str]) -> tuple
 def _is_header(first: list[str], rows: list[list[str]], reading: Reading) -> bool:
     if len(first) > 2 and _filled(first) == [str(i) for i in range(len(_filled(first)))]:
         return True  # the names that pandas gives to unnamed columns
+    if not rows:
+        return not any(map(looks_like_data, first))
     absent = {*BLANKS, *NOT_A_NUMBER, *map(folded, reading.missing), "inf", "-inf"}
     over_numbers, recurs = [], []
     for position, name in enumerate(map(folded, first)):

@@ -44,7 +44,11 @@ def read_table(data: Data, keys: Keys, path: Path | None, most_rows: int | None 
             checksum = digest([column.to_pylist() for column in cells.columns])
             if data.target == "target":
                 data = data.model_copy(update={"target": len(cells.names) - 1})
-        facts = {"name": data.source, "checksum": checksum, "rows": len(cells.lines)}
+        facts = {
+            "name": source.shareable(data.source),
+            "checksum": checksum,
+            "rows": len(cells.lines),
+        }
         return _typed(cells, data, keys, {**facts, **cells.layout})
     except LayerlabError as error:
         raise LayerlabError(f"{data.source}: {error}") from None
@@ -109,7 +113,9 @@ def _typed(cells: Cells, data: Data, keys: Keys, facts: dict[str, object]) -> Ta
         values[:, position] = column_values[rows]
         if position in key_roles:
             _check_key(column, values[:, position], cells.lines[rows])
-        columns.append(column if column.role in ("feature", "target") else replace(column, levels=[]))
+        columns.append(
+            column if column.role in ("feature", "target") else replace(column, levels=[])
+        )
 
     table = Table(columns, task, facts, values, rows, cells.lines[rows])
     if not table.features:

@@ -119,7 +119,8 @@ def _delimited(lines: Iterable[str], separator: str) -> Iterator[Record]:
             # An unclosed quote swallows the rows after it, separators and all.
             spanned = reader.line_num - start
             if spanned and any(
-                cell.count("\n") and cell.count(separator) >= cell.count("\n") * max(len(cells) - 1, 2)
+                cell.count("\n")
+                and cell.count(separator) >= cell.count("\n") * max(len(cells) - 1, 2)
                 for cell in cells
             ):
                 raise csv.Error("a quoted cell runs over what look like further rows")

@@ -49,7 +49,9 @@ def screened(column: Column, values: np.ndarray) -> Column:
 def _is_prose(column: Column, codes: np.ndarray) -> bool:
     counts = np.bincount(codes.astype(int), minlength=len(column.levels))
     real = [
-        i for i, level in enumerate(column.levels[:1000]) if counts[i] and level.lower() not in NOT_A_NUMBER
+        i
+        for i, level in enumerate(column.levels[:1000])
+        if counts[i] and level.lower() not in NOT_A_NUMBER
     ]
     if len(real) < 5:
         return False

@@ -19,6 +19,18 @@ def is_url(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
 
 
+def is_bundled(source: str) -> bool:
+    return source in [SKLEARN + name for name in BUNDLED]
+
+
+def shareable(source: str) -> str:
+    """The source without the password or access token that a URL may carry."""
+    if not is_url(source):
+        return source
+    url = urlsplit(source)
+    return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}{'?...' if url.query else ''}"
+
+
 def local_path(source: str) -> Path | None:
     return None if is_url(source) or source.startswith(SKLEARN) else Path(source).expanduser()
 

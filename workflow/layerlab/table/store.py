@@ -24,6 +24,15 @@ class Column:
     date_order: str | None = None
     date_parts: list[str] = field(default_factory=list)  # "day", "clock" or both
 
+    def text(self, value: float) -> str:
+        """A stored value as people write it."""
+        if self.type == "category":
+            return self.levels[int(value)]
+        if self.type != "date":
+            return f"{value:.6g}"
+        day, _, clock = str(np.datetime64(round(value * 86400), "s")).partition("T")
+        return " ".join({"day": day, "clock": clock}[part] for part in self.date_parts)
+
 
 @dataclass(frozen=True)
 class Table:

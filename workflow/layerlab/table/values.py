@@ -127,7 +127,9 @@ class ColumnReader:
         values = readings[order]
         parts = ["day", "clock"] if np.any(values % 1 > 0) else ["day"]
         reason = f"dates, {order}" if order else "dates"
-        return Column(name, "date", reason=reason, date_order=order or None, date_parts=parts), values
+        return Column(
+            name, "date", reason=reason, date_order=order or None, date_parts=parts
+        ), values
 
     def _settle(
         self, position: int, readings: dict[str, np.ndarray], usual: str | None, fix: str
@@ -137,8 +139,12 @@ class ColumnReader:
         best = [way for way in readings if failures[way] == min(failures.values())]
         if usual in best:
             return usual
-        if len(best) > 1 and len(rows := np.flatnonzero(abs(readings[best[0]] - readings[best[1]]) > 0)):
-            raise LayerlabError(f"{self._cell(position, rows[0])} can be read in two ways. Set {fix}.")
+        if len(best) > 1 and len(
+            rows := np.flatnonzero(abs(readings[best[0]] - readings[best[1]]) > 0)
+        ):
+            raise LayerlabError(
+                f"{self._cell(position, rows[0])} can be read in two ways. Set {fix}."
+            )
         return best[0]
 
     def _checked(

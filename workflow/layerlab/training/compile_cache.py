@@ -21,8 +21,6 @@ from numpy._core._multiarray_umath import __cpu_features__
 from layerlab.files import digest, replacing
 
 DEFAULT_FOLDER = ".snakemake/layerlab-cache"
-# YNNPACK speeds up large products, but slows the small sums around them tenfold.
-XLA_FLAGS = "--xla_cpu_experimental_ynn_fusion_type=individual_dot"
 
 
 @cache

@@ -29,20 +29,30 @@ class Member:
     weights: np.ndarray  # flat
     orders: Iterator[np.ndarray]
     dropout_key: int = 0
-    rates: np.ndarray | None = None  # one per epoch, in place of the schedule and early stopping
 
 
 class Engine:
     """Compiles once, for `stack` members of at most `train_rows` rows; threads may share it."""
 
     def __init__(
-        self, architecture: Architecture, training: Training, stack: int, rows: int, train_rows: int
+        self,
+        architecture: Architecture,
+        training: Training,
+        stack: int,
+        rows: int,
+        train_rows: int,
+        replay: bool = False,
     ) -> None:
-        self.architecture, self.training, self.stack, self.rows = architecture, training, stack, rows
+        self.architecture, self.training, self.stack, self.rows = (
+            architecture,
+            training,
+            stack,
+            rows,
+        )
         self.batch = min(int(training.batch_size), train_rows)
         self.steps = -(-train_rows // self.batch)
         self.loss = keras.losses.get(training.loss)
-        self.optimiser = StackedOptimiser(architecture, training)
+        self.optimiser = StackedOptimiser(architecture, training, replay)
         self._epoch = tf.function(self._trace_epoch, jit_compile=True, autograph=False)
         # Scoring runs too few operations to repay compiling them.
         self._score = tf.function(
@@ -57,7 +67,8 @@ class Engine:
             ],
         )
 
-    def fit(self, members: Sequence[Member]) -> list[Fit]:
+    def fit(self, members: Sequence[Member], rates: np.ndarray | None = None) -> list[Fit]:
+        """`rates`, one per epoch, take the place of the schedule and the epoch limit."""
         data = self._stacked_rows(members)
         initial = np.zeros((self.stack, self.architecture.parameters), np.float32)
         initial[: len(members)] = [member.weights for member in members]
@@ -70,7 +81,7 @@ class Engine:
         }
         sizes = np.ones(self.stack)
         sizes[: len(members)] = [len(member.train) for member in members]
-        progress = Progress(self.training, initial, len(members), members[0].rates)
+        progress = Progress(self.training, initial, len(members), rates)
 
         while progress.active.any():
             orders = [

@@ -63,7 +63,9 @@ def _embedded(architecture: Architecture, inputs: tf.Tensor) -> tf.Tensor:
         return inputs
     filled = inputs[:, :, :numbers, None] - tf.range(bins, dtype=inputs.dtype)
     shape = (tf.shape(inputs)[0], tf.shape(inputs)[1], numbers * bins)
-    return tf.concat([tf.reshape(tf.clip_by_value(filled, 0, 1) - 0.5, shape), inputs[:, :, numbers:]], 2)
+    return tf.concat(
+        [tf.reshape(tf.clip_by_value(filled, 0, 1) - 0.5, shape), inputs[:, :, numbers:]], 2
+    )
 
 
 def _product(values: tf.Tensor, kernels: tf.Tensor) -> tf.Tensor:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import tensorflow as tf
 
-from layerlab.training.engine import SCORED_VALUES, Engine, Member
+from layerlab.training.engine import SCORED_VALUES
 from layerlab.training.forward import forward, unflatten
-from layerlab.training.progress import Fit
+from layerlab.training.stacks import Stack
 
 PROBE_ROWS = 512
 FLAT_SLOPE = 0.01
@@ -30,11 +30,9 @@ def _gathered(tables: Sequence[np.ndarray], rows: Sequence[np.ndarray], width: i
     return stacked
 
 
-def outputs(
-    engine: Engine, members: Sequence[Member], fits: Sequence[Fit], rows: Sequence[np.ndarray]
-) -> list[np.ndarray]:
+def outputs(stack: Stack, rows: Sequence[np.ndarray]) -> list[np.ndarray]:
     """Each member's outputs on its own `rows`."""
-    architecture = engine.architecture
+    architecture, members, fits = stack.engine.architecture, stack.members, stack.fits
     parts = unflatten(architecture, tf.constant(np.stack([fit.weights for fit in fits])))
     block = max(1, SCORED_VALUES // (len(fits) * max(map(max, architecture.kernels))))
     tables, blocks = [member.inputs for member in members], []
@@ -49,20 +47,20 @@ def spread_rows(rows: np.ndarray, count: int) -> np.ndarray:
     return rows[np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int)]
 
 
-def diagnose(engine: Engine, members: Sequence[Member], fits: Sequence[Fit]) -> list[Diagnosis]:
-    architecture = engine.architecture
+def diagnose(stack: Stack) -> list[Diagnosis]:
+    architecture, members, fits = stack.engine.architecture, stack.members, stack.fits
     count = min(PROBE_ROWS, *(len(member.train) for member in members))
     rows = [spread_rows(member.train, count) for member in members]
     inputs = tf.constant(_gathered([m.inputs for m in members], rows, architecture.inputs))
     targets = _gathered([member.targets for member in members], rows, architecture.outputs)
     initial = unflatten(architecture, tf.constant(np.stack([m.weights for m in members])))
-    initial_loss = engine.loss(targets, forward(architecture, initial, inputs).outputs)
+    initial_loss = stack.engine.loss(targets, forward(architecture, initial, inputs).outputs)
 
     parts = unflatten(architecture, tf.constant(np.stack([fit.weights for fit in fits])))
     with tf.GradientTape(persistent=True) as tape:
         tape.watch(parts)
         run = forward(architecture, parts, inputs)
-        loss = engine.loss(targets, run.outputs)
+        loss = stack.engine.loss(targets, run.outputs)
     # Row by row: a batch's gradient also vanishes at a good optimum, by cancelling.
     signals = tape.gradient(loss, run.sums[:-1])
 
@@ -78,7 +76,9 @@ def diagnose(engine: Engine, members: Sequence[Member], fits: Sequence[Fit]) -> 
                     "dead": dead.mean(axis=1),
                     "silent": off.all(axis=2).mean(axis=1),
                     "saturated": flat.mean(axis=1),
-                    "gradient": np.sqrt((signal.numpy().astype(float) ** 2).sum(axis=2).mean(axis=1)),
+                    "gradient": np.sqrt(
+                        (signal.numpy().astype(float) ** 2).sum(axis=2).mean(axis=1)
+                    ),
                 }
             )
         if architecture.outputs > 1:
@@ -90,7 +90,9 @@ def diagnose(engine: Engine, members: Sequence[Member], fits: Sequence[Fit]) -> 
     only_path = [not architecture.skips(layer) for layer in range(len(layers))]
     blocked = (evidence["silent"][:, only_path] >= SILENT_ROWS).any(axis=1)
     # Some losses are negative, or start near zero by luck.
-    bounded = loss.numpy().mean(axis=1) <= BLOW_UP * np.maximum(initial_loss.numpy().mean(axis=1), 1)
+    bounded = loss.numpy().mean(axis=1) <= BLOW_UP * np.maximum(
+        initial_loss.numpy().mean(axis=1), 1
+    )
     diagnoses = []
     for slot, fit in enumerate(fits):
         status = "collapsed" if blocked[slot] or spread[slot] < CONSTANT_OUTPUT else "ok"

@@ -2,13 +2,12 @@
 
 import warnings
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 
-from layerlab import cost, metrics
+from layerlab import metrics
 from layerlab.architecture import Dimensions, resolve
 from layerlab.config.networks import Network
 from layerlab.files import read_facts
@@ -17,8 +16,8 @@ from layerlab.splits import Replicate, Splits
 from layerlab.table.store import Table
 from layerlab.training import inspection
 from layerlab.training.compile_cache import compiling
-from layerlab.training.engine import Engine
-from layerlab.training.members import Fitted, make_member
+from layerlab.training.members import Fitted
+from layerlab.training.stacks import Stack, train_stacks
 
 TRAIN_SAMPLE = 2_000  # training rows on which the kept weights are scored
 STATUSES = ("ok", "collapsed", "diverged")
@@ -60,19 +59,10 @@ def train_network(
 ) -> Runs:
     nominal, training = resolve(network, dimensions)
     fitted = [Fitted.on(table, replicate, training) for replicate in replicates]
-    architecture = replace(nominal, inputs=max(one.preparation.width for one in fitted))
-    slots = [(one, number) for one in fitted for number in range(training.ensemble)]
-    stack = cost.stack_size(nominal, training, dimensions.rows, len(slots))
-    train_rows = max(len(replicate.train) for replicate in replicates)
-    engine = Engine(architecture, training, stack, dimensions.rows, train_rows)
 
-    def train_stack(start: int) -> list[Trained]:
-        chosen = slots[start : start + stack]
-        members = [make_member(table, one, architecture, training, n, replay) for one, n in chosen]
-        fits = engine.fit(members)
-        diagnoses = inspection.diagnose(engine, members, fits)
-        rows = [np.concatenate([one.replicate.test, _sample(one)]) for one, _ in chosen]
-        outputs = inspection.outputs(engine, members, fits, rows)
+    def finish(stack: Stack) -> list[Trained]:
+        rows = [np.concatenate([one.replicate.test, _sample(one)]) for one in stack.fitted]
+        outputs = inspection.outputs(stack, rows)
         return [
             Trained(
                 fit.history,
@@ -80,13 +70,14 @@ def train_network(
                 diagnosis,
                 *np.split(one.predictions(output), [len(one.replicate.test)]),
             )
-            for (one, _), fit, diagnosis, output in zip(chosen, fits, diagnoses, outputs, strict=True)
+            for one, fit, diagnosis, output in zip(
+                stack.fitted, stack.fits, inspection.diagnose(stack), outputs, strict=True
+            )
         ]
 
     # Diverged replicates are full of NaN and overflow, which their status reports.
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        with ThreadPoolExecutor(threads) as pool:
-            trained = [t for one in pool.map(train_stack, range(0, len(slots), stack)) for t in one]
+        trained = train_stacks(table, fitted, nominal, training, finish, replay, threads)
         size, power = training.ensemble, LOSS_POWERS.get(training.loss, 0)
         parts = [
             _replicate_run(table, one, trained[i * size : (i + 1) * size], one.spread**power)

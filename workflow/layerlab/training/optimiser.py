@@ -30,9 +30,12 @@ class _Stateless(keras.optimizers.Optimizer):  # type: ignore[misc]
 
 
 class StackedOptimiser:
-    def __init__(self, architecture: Architecture, training: Training) -> None:
+    def __init__(self, architecture: Architecture, training: Training, replay: bool) -> None:
         kind = type(keras.optimizers.get(training.optimizer))
         options = {"weight_decay": training.weight_decay, "global_clipnorm": training.clip_norm}
+        if replay and training.optimizer == "adam":
+            # Keras 2 rounded these before taking 1 - beta, which is enough to move an early stop.
+            options |= {"beta_1": float(np.float32(0.9)), "beta_2": float(np.float32(0.999))}
         self.keras = type(kind.__name__, (kind, _Stateless), {})(
             **{option: value for option, value in options.items() if value is not None}
         )

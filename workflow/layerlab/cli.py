@@ -1,0 +1,112 @@
+"""The `layerlab` command. Imports wait until they are needed, so that --help is instant."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from layerlab.errors import LayerlabError
+
+READING_OPTIONS = {
+    "encoding": "the text encoding, such as cp1252 or utf-16",
+    "separator": "one character, tab or whitespace",
+    "decimal": "the decimal mark",
+    "dates": "day-first or month-first",
+    "sheet": "a workbook's sheet",
+    "header": "true or false: whether the first line names the columns",
+}
+LIST_OPTIONS = {"missing": 'a further spelling of "no value"', "skip": "a line to ignore, from 1"}
+COLUMN_OPTIONS = {
+    "drop": "a column to leave out",
+    "keep": "a column to use although it looks like an identifier",
+    "categorical": "a column to read as categories",
+}
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"layerlab {version('layerlab')}")
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="layerlab", description="Find how deep and how wide a dense network should be."
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    init = commands.add_parser("init", help="write a config for a table")
+    init.add_argument("source", nargs="?", help="a file, a URL or sklearn:NAME")
+    init.add_argument("--target", help="the column to predict: a name or a 0-based position")
+    init.add_argument("--from", dest="old", type=Path, help="a comparison_of_dnn config to convert")
+    init.add_argument("-o", "--output", type=Path, default=Path("config.yaml"))
+
+    commands.add_parser("run", help="run the pipeline; all further flags go to Snakemake")
+
+    predict = commands.add_parser("predict", help="predict from an exported model")
+    predict.add_argument("model", type=Path, help="a folder such as results/STUDY/model")
+    predict.add_argument("table", type=Path, help="the rows to predict")
+    predict.add_argument("-o", "--output", type=Path, default=Path("predictions.csv"))
+
+    for command, lists in ((init, LIST_OPTIONS | COLUMN_OPTIONS), (predict, LIST_OPTIONS)):
+        for option, meaning in READING_OPTIONS.items():
+            command.add_argument(f"--{option}", help=meaning)
+        for option, meaning in lists.items():
+            command.add_argument(f"--{option}", action="append", help=f"{meaning}; repeatable")
+    return parser
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["run"]:
+        _run(sys.argv[2:])
+    arguments = _parser().parse_args()
+    keys = {
+        option: value
+        for option in (*READING_OPTIONS, *LIST_OPTIONS, *COLUMN_OPTIONS)
+        if (value := getattr(arguments, option, None)) is not None
+    }
+    try:
+        if arguments.command == "init":
+            from layerlab.starter.command import init
+
+            print(init(arguments.source, arguments.target, arguments.old, keys, arguments.output))
+        else:
+            _predict(arguments.model, arguments.table, keys, arguments.output)
+    except (LayerlabError, OSError) as error:
+        sys.exit(f"layerlab: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _run(flags: list[str]) -> None:
+    from layerlab.pipeline.code import workflow_folder
+
+    folder = workflow_folder()
+    # The profiles that ship with layerlab can be named from any folder.
+    flags = [
+        str(folder / flag) if flag == "profiles/slurm" and not Path(flag).exists() else flag
+        for flag in flags
+    ]
+    if not any(flag.startswith(("-c", "--cores", "-j", "--jobs", "--profile")) for flag in flags):
+        flags = ["--cores", "all", *flags]
+    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(folder / "Snakefile")]
+    os.execv(sys.executable, [*command, *flags])
+
+
+def _predict(model: Path, table: Path, reading: dict[str, Any], output: Path) -> None:
+    if output.exists() and table.exists() and output.samefile(table):
+        raise LayerlabError(f"{output} is the input table. Give another name to --output.")
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("CUDA_VISIBLE_DEVICES", "-1")
+    # Keras would spend seconds importing these.
+    sys.modules.update(dict.fromkeys(["jax", "matplotlib", "scipy", "sklearn"]))  # type: ignore[arg-type]
+    from layerlab.model.prediction import predict
+    from layerlab.spreadsheet import write_csv
+
+    predictions = predict(model, table, **reading)
+    write_csv(output, predictions)
+    print(f"Wrote {len(predictions):,} predictions to {output}")

@@ -1,0 +1,94 @@
+"""Name why replicates failed, from what training recorded about each layer."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from layerlab.runs import Runs
+
+DEAD_LAYER = 0.95  # share of rows on which a whole layer outputs zero
+VANISHED = 0.01  # the first hidden layer's gradient, as a share of the last one's
+SATURATED = 0.9  # share of a layer's units
+WORSE = 1.25  # times the best model's test loss
+GAP = 1.5  # test loss over training loss
+STILL_FALLING = 0.01  # share of the loss, over the last fifth of the epochs
+
+# tests/test_failures.py makes each failure, and checks that its remedy cures it.
+REMEDIES: dict[str, dict[str, Any]] = {
+    "dead layer": {"activation": "leaky_relu", "scaling": "standard", "learning_rate": 0.003},
+    "vanishing gradients": {
+        "activation": "leaky_relu",
+        "initializer": "he_normal",
+        "scaling": "standard",
+    },
+    "divergence": {"learning_rate": 0.001, "clip_norm": 1.0, "scaling": "standard"},
+}
+
+
+def causes(runs: Runs) -> list[str]:
+    """One per replicate; empty for those that worked."""
+    return [
+        _cause(status, {name: values[i] for name, values in runs.evidence.items()})
+        for i, status in enumerate(runs.outcomes["status"])
+    ]
+
+
+def _cause(status: str, layers: dict[str, np.ndarray]) -> str:
+    if status != "collapsed":
+        return "divergence" if status == "diverged" else ""
+    if layers["silent"].max() >= DEAD_LAYER:
+        return "dead layer"
+    return "vanishing gradients" if _vanishes(layers) else "no signal"
+
+
+def _vanishes(layers: dict[str, np.ndarray]) -> bool:
+    first, last = layers["gradient"][[0, -1]]
+    return bool(first <= VANISHED * last or layers["saturated"].max() >= SATURATED)
+
+
+def diagnosis(runs: Runs, test_loss: float, best_loss: float) -> dict[str, Any]:
+    """A network's commonest cause of failure, evidence from one such replicate, and flags."""
+    found = causes(runs)
+    counts = Counter(filter(None, found))
+    cause = counts.most_common(1)[0][0] if counts else ""
+    example = found.index(cause)
+    layers = {name: values[example] for name, values in runs.evidence.items()}
+
+    flags = []
+    if not counts and test_loss > WORSE * best_loss:
+        train_loss = runs.outcomes["train_error"].mean()
+        if test_loss > GAP * train_loss and train_loss < WORSE * best_loss:
+            flags.append("overfitting")
+        elif train_loss > WORSE * best_loss:
+            flags.append("underfitting")
+            cause = "vanishing gradients" if _vanishes(layers) else ""
+    if _still_improving(runs):
+        flags.append("still improving")
+    return {
+        "cause": cause,
+        "causes": dict(counts),
+        "flags": flags,
+        "evidence": {"replicate": example, **layers},
+        "floor": _floor(runs),
+    }
+
+
+def _still_improving(runs: Runs) -> bool:
+    limit = runs.facts["settings"]["epochs"]
+    curves = runs.history.get("validation_loss", runs.history["train_loss"])
+    if curves.shape[1] < limit:
+        return False
+    cut = max(1, limit * 4 // 5)
+    earlier = curves[:, :cut].min(axis=1) if limit > 1 else np.inf
+    falling = curves[:, min(cut, limit - 1) :].min(axis=1) < (1 - STILL_FALLING) * earlier
+    return bool(falling.mean() >= 0.5)
+
+
+def _floor(runs: Runs) -> float:
+    """The share of numeric predictions that equal their replicate's commonest one."""
+    if runs.predicted.ndim > 1:
+        return 0.0
+    counts = np.sort(np.unique(runs.predicted, return_counts=True)[1])
+    commonest = counts[-len(runs.outcomes["status"]) :]
+    return float(commonest[commonest >= 10].sum() / len(runs.predicted))

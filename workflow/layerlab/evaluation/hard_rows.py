@@ -1,0 +1,192 @@
+"""Rank the rows that networks miss, and say of each why it is likely hard."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from layerlab.evaluation.results import Results
+from layerlab.files import read_facts, write_json
+from layerlab.preparation import Preparation
+from layerlab.spreadsheet import write_csv
+from layerlab.table.store import Table
+
+LISTED = (1_000, 0.05)  # hard_rows.csv holds the larger of this many rows and this share
+SHOWN = 50  # in the report
+NEIGHBOURS = 10
+SEARCHED_ROWS = 30_000
+MAPPED_ROWS = 1_500
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Per row of the table, over the replicates that worked."""
+
+    hardness: np.ndarray  # share of predictions missed, or mean absolute residual; NaN if untested
+    predicted: np.ndarray  # mean prediction
+    networks: np.ndarray
+    networks_missing: np.ndarray  # those that miss it in most of their replicates
+
+
+def write_hard_rows(results: Results, csv: Path, details: Path) -> None:
+    table, y, tally = results.table, results.table.y, _tally(results)
+    doubt = -tally.predicted[np.arange(len(y)), y] if table.classes else tally.hardness
+    ranked = np.lexsort((-doubt, -tally.hardness))
+    ranked = ranked[tally.hardness[ranked] > 0]
+    hard = ranked[: max(LISTED[0], int(LISTED[1] * len(y)))]
+
+    everything = np.arange(len(y))
+    points = Preparation.fit(table, everything, "standard").apply(table.values)
+    sample = np.sort(np.random.default_rng(0).permutation(everything)[:MAPPED_ROWS])
+    near, distance = _neighbours(points, np.concatenate([hard, sample]))
+    low, high = np.quantile(distance[len(hard) :], [0.25, 0.75])
+    usual = distance[len(hard) :]
+    near, distance = near[: len(hard)], distance[: len(hard)]
+    outlier = distance > max(high + 3 * (high - low), np.quantile(usual, 0.95))
+
+    frame = pd.DataFrame({"row": table.rows[hard], "line": table.lines[hard]})
+    describe = _classes if table.classes else _numbers
+    columns, mislabelled = describe(table, tally, hard, near)
+    frame = frame.assign(**columns)
+    frame["kind"] = np.select([outlier, mislabelled], ["outlier", "likely wrong label"], "overlap")
+    frame["remoteness"] = np.searchsorted(np.sort(usual), distance) / len(usual)
+    frame["neighbour_rows"] = [" ".join(map(str, rows)) for rows in table.rows[near]]
+    features = pd.DataFrame(
+        {table.columns[i].name: _cells(table, i, hard) for i in table.positions("feature")}
+    )
+    renamed = features.rename(columns=lambda name: f"{name} (feature)" if name in frame else name)
+    write_csv(csv, pd.concat([frame, renamed], axis=1))
+
+    shown = hard[:SHOWN]
+    mapped = _principal_plane(points, sample)
+    write_json(
+        details,
+        {
+            "count": len(ranked),
+            "listed": len(hard),
+            "kinds": Counter(frame.kind),
+            "rows": frame[:SHOWN].to_dict("records"),
+            "features": features[:SHOWN].to_dict("split", index=False),
+            "map": {"sample": mapped(sample), "target": y[sample], "hard": mapped(shown)},
+        },
+    )
+
+
+def _tally(results: Results) -> Tally:
+    table, rows = results.table, len(results.table.rows)
+    networks = [
+        name for name, path in results.models.items() if read_facts(path)["kind"] == "network"
+    ]
+    any_worked = any(
+        (runs.outcomes["status"] == "ok").any() for n, runs in results if n in networks
+    )
+    error, tries, voters, missing = np.zeros((4, rows))
+    predicted = np.zeros((rows, len(table.classes)) if table.classes else rows)
+    for name, runs in results:
+        if name not in networks:
+            continue
+        own_error, own_tries = np.zeros((2, rows))
+        for span, status in zip(results.spans, runs.outcomes["status"], strict=True):
+            if status == "ok" or not any_worked:
+                tested, guess, actual = (
+                    results.tested[span],
+                    runs.predicted[span],
+                    results.actual[span],
+                )
+                own_error[tested] += (
+                    guess.argmax(1) != actual if table.classes else abs(guess - actual)
+                )
+                own_tries[tested] += 1
+                predicted[tested] += guess
+        error, tries = error + own_error, tries + own_tries
+        voters, missing = voters + (own_tries > 0), missing + (own_error > own_tries / 2)
+    with np.errstate(invalid="ignore"):
+        return Tally(
+            error / tries, (predicted.T / tries).T, voters.astype(int), missing.astype(int)
+        )
+
+
+def _neighbours(points: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each query's nearest other rows, and its mean distance to the nearer half of them."""
+    searched = np.sort(np.random.default_rng(1).permutation(len(points))[:SEARCHED_ROWS])
+    count = min(NEIGHBOURS, len(searched) - 1)
+    others = points[searched]
+    lengths = (others**2).sum(axis=1)
+    near, distances = [], []
+    for block in np.array_split(queries, len(queries) // 256 + 1):
+        squared = lengths - 2 * points[block] @ others.T
+        itself = np.minimum(np.searchsorted(searched, block), len(searched) - 1)
+        found = searched[itself] == block
+        squared[found, itself[found]] = np.inf
+        nearest = np.argpartition(squared, count - 1)[:, :count]
+        exact = np.linalg.norm(others[nearest] - points[block][:, None], axis=2)
+        near.append(searched[np.take_along_axis(nearest, exact.argsort(kind="stable"), 1)])
+        distances.append(np.sort(exact)[:, : (count + 1) // 2].mean(axis=1))
+    return np.concatenate(near), np.concatenate(distances)
+
+
+def _classes(
+    table: Table, tally: Tally, hard: np.ndarray, near: np.ndarray
+) -> tuple[dict[str, Any], np.ndarray]:
+    """A label is doubted when networks and neighbours agree on another, in a calm region."""
+    y, labels = table.y, np.array(table.classes, object)
+    probabilities = tally.predicted[hard]
+    chosen = probabilities.argmax(axis=1)
+    around = tally.predicted[near, chosen[:, None]]  # NaN for a row that was never tested
+    mislabelled = (
+        (chosen != y[hard])
+        & (probabilities[np.arange(len(hard)), y[hard]] < 0.2)
+        & ((y[near] == chosen[:, None]).mean(axis=1) >= 0.8)
+        & (np.nan_to_num(around, nan=1).mean(axis=1) >= 0.85)
+        & (np.bincount(y)[y[hard]] > NEIGHBOURS)
+    )
+    columns = {
+        "actual": labels[y[hard]],
+        "predicted": labels[chosen],
+        "miss_rate": tally.hardness[hard],
+        "networks_missing": tally.networks_missing[hard],
+        "networks": tally.networks[hard],
+        **{f"probability_{label}": probabilities[:, i] for i, label in enumerate(labels)},
+        "neighbours": [
+            "; ".join(f"{label} ×{n}" for label, n in Counter(row).most_common())
+            for row in labels[y[near]]
+        ],
+    }
+    return columns, mislabelled
+
+
+def _numbers(
+    table: Table, tally: Tally, hard: np.ndarray, near: np.ndarray
+) -> tuple[dict[str, Any], np.ndarray]:
+    """A value is doubted when it lies far from the networks and from neighbours that agree."""
+    y, around = table.y[hard], table.y[near]
+    typical = np.nanmedian(tally.hardness)
+    middle = np.median(around, axis=1)
+    scatter = np.median(np.abs(around - middle[:, None]), axis=1)
+    mislabelled = (tally.hardness[hard] > 8 * typical) & (np.abs(y - middle) > 6 * scatter)
+    columns = {
+        "actual": y,
+        "predicted": tally.predicted[hard],
+        "residual": y - tally.predicted[hard],
+        "mean_absolute_residual": tally.hardness[hard],
+        "neighbours": ["; ".join(f"{value:.4g}" for value in row) for row in around],
+    }
+    return columns, mislabelled
+
+
+def _cells(table: Table, position: int, rows: np.ndarray) -> np.ndarray:
+    column, values = table.columns[position], table.values[rows, position]
+    if column.type == "number":
+        return values
+    return np.array([None if np.isnan(value) else column.text(value) for value in values], object)
+
+
+def _principal_plane(points: np.ndarray, sample: np.ndarray) -> Any:
+    """A function from rows to their place on the sample's first two principal components."""
+    centre = points[sample].mean(axis=0)
+    axes = np.linalg.svd(points[sample] - centre, full_matrices=False)[2][:2]
+    axes = np.pad(axes, [(0, 2 - len(axes)), (0, 0)])
+    return lambda rows: np.round(((points[rows] - centre) @ axes.T).astype(float), 3)

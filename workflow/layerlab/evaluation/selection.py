@@ -1,0 +1,88 @@
+"""Choose a network, and estimate its error allowing for the choice (Tsamardinos et al., 2018)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from layerlab import metrics
+from layerlab.evaluation.results import Results
+from layerlab.evaluation.statistics import Design
+from layerlab.runs import Runs
+
+TOLERATED_FAILURES = 0.05  # share of replicates
+DRAWS = (40, 500)  # fewest and most; large tables need few
+DRAWN_VALUES = 4_000_000  # draws × predictions at once
+
+
+@dataclass(frozen=True)
+class Candidates:
+    names: list[str]
+    parameters: np.ndarray
+    failed: np.ndarray  # share of replicates
+
+
+def choose(errors: np.ndarray, candidates: Candidates, design: Design) -> tuple[int, int]:
+    """The best network and the recommended one, from networks × splits of errors."""
+    errors = errors[:, ~np.isnan(errors).all(axis=0)]  # splits that do not define the metric
+    with np.errstate(invalid="ignore"):
+        means = errors.sum(axis=1) / errors.shape[1]
+    means[np.isnan(means)] = np.inf
+    failed = np.where(np.isfinite(means), candidates.failed, np.inf)
+
+    def lowest(among: np.ndarray) -> int:
+        return int(np.lexsort((candidates.parameters, means, ~among))[0])
+
+    def close_to(leader: int) -> np.ndarray:
+        # The error of the paired difference alone would let in a network whose one bad fold
+        # inflates it, so the leader's own error caps it.
+        with np.errstate(invalid="ignore"):
+            paired = design.standard_error(errors - errors[leader])
+            reach = np.minimum(paired, design.standard_error(errors[leader]))
+        return np.asarray(means <= means[leader] + np.nan_to_num(reach))
+
+    reliable = failed <= max(TOLERATED_FAILURES, failed.min())
+    best = lowest(reliable | (failed < 1))
+    eligible = reliable & close_to(best)
+    if not eligible.any():
+        eligible = reliable & close_to(lowest(reliable))
+    return best, int(np.lexsort((means, candidates.parameters, ~eligible))[0])
+
+
+def corrected_estimate(
+    results: Results, candidates: Candidates, design: Design, metric: str
+) -> dict[str, np.ndarray]:
+    """Per draw, each metric on the rows left out, of the network that the drawn rows choose."""
+    units = np.unique(results.splits.units[results.tested], return_inverse=True)[1]
+    count, actual = units.max() + 1, results.actual
+    draws = int(np.clip(DRAWN_VALUES // len(units), *DRAWS))
+    random = np.random.default_rng(0)
+    # A row or group is drawn with all its repeats, or one repeat would vouch for another.
+    drawn = np.empty((draws, count), np.uint8)
+    for times in drawn:
+        times[:] = np.bincount(random.integers(count, size=count), minlength=count)
+
+    def scores(name: str, predicted: np.ndarray, lines: slice, weights: np.ndarray) -> np.ndarray:
+        step = max(1, DRAWN_VALUES // len(units[lines]))
+        blocks = (weights[i : i + step].take(units[lines], 1) for i in range(0, len(weights), step))
+        return np.concatenate(
+            [
+                metrics.weighted(name, actual[lines], predicted[lines], b.astype(float))
+                for b in blocks
+            ]
+        )
+
+    errors = np.empty((draws, len(candidates.names), len(results.spans)))
+    for network, name in enumerate(candidates.names):
+        predicted = Runs.load(results.models[name]).predicted
+        for replicate, span in enumerate(results.spans):
+            errors[:, network, replicate] = scores(metric, predicted, span, drawn)
+    errors = design.per_split(metrics.as_error(metric, errors))
+    chosen = np.array([choose(one, candidates, design)[1] for one in errors])
+
+    estimates = {name: np.empty(draws) for name in metrics.names_for(results.table.task)}
+    for network in np.unique(chosen):
+        predicted = Runs.load(results.models[candidates.names[network]]).predicted
+        left_out = drawn[chosen == network] == 0
+        for name, values in estimates.items():
+            values[chosen == network] = scores(name, predicted, slice(None), left_out)
+    return estimates

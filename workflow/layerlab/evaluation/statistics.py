@@ -1,0 +1,68 @@
+"""Intervals and tests for scores from overlapping training sets (Nadeau and Bengio, 2003)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import special
+
+from layerlab.splits import Replicate
+
+ALPHA = 0.05
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A mean with its 95% interval, and the two-sided p-value against zero. NaN for one split."""
+
+    mean: float
+    low: float
+    high: float
+    p: float
+
+
+@dataclass(frozen=True)
+class Design:
+    split: np.ndarray  # per replicate
+    test_ratio: float  # test rows over the other rows
+
+    @classmethod
+    def of(cls, replicates: Sequence[Replicate]) -> Self:
+        tested = sum(len(replicate.test) for replicate in replicates)
+        seen = sum(len(replicate.seen) for replicate in replicates)
+        return cls(np.array([replicate.split for replicate in replicates]), tested / seen)
+
+    def per_split(self, scores: np.ndarray) -> np.ndarray:
+        """Average replicates (the last axis) that share their rows: they are one observation."""
+        splits = [scores[..., self.split == split] for split in np.unique(self.split)]
+        return np.stack([one.mean(axis=-1) for one in splits], axis=-1)
+
+    def standard_error(self, scores: np.ndarray) -> np.ndarray:
+        """Of the mean over splits, which are the last axis."""
+        splits = scores.shape[-1]
+        if splits < 2:
+            return np.full(scores.shape[:-1], np.nan)
+        return np.asarray(np.sqrt((1 / splits + self.test_ratio) * scores.var(axis=-1, ddof=1)))
+
+    def interval(self, scores: np.ndarray) -> Interval:
+        """For one score, or one paired difference, per split."""
+        scores = scores[~np.isnan(scores)]
+        mean = float(scores.mean()) if len(scores) else np.nan
+        error, freedom = float(self.standard_error(scores)), len(scores) - 1
+        if np.isnan(error):
+            return Interval(mean, np.nan, np.nan, np.nan)
+        if error <= 1e-12 * abs(mean):
+            # Without spread there is no t statistic; all that is known is that the signs agree.
+            return Interval(mean, mean, mean, 0.5**freedom if mean else 1.0)
+        reach = float(special.stdtrit(freedom, 1 - ALPHA / 2)) * error
+        p = float(2 * special.stdtr(freedom, -abs(mean) / error))
+        return Interval(mean, mean - reach, mean + reach, p)
+
+
+def holm(p_values: Sequence[float]) -> np.ndarray:
+    p = np.asarray(p_values, float)
+    order = np.argsort(p)
+    adjusted = np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(adjusted, 1)

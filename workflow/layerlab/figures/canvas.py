@@ -1,0 +1,96 @@
+"""The look that all figures share, and their way into SVG."""
+
+import io
+import re
+import warnings
+from pathlib import Path
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+
+from layerlab.files import write_json
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+MARKERS = "os^Dv<>PX"
+DASHES = ("-", "--", ":", "-.")
+GREY = "#666666"
+SIZE = (4.8, 3.4)  # inches
+
+mpl.rcParams.update(
+    {
+        "text.parse_math": False,  # "$x^$" is a column name
+        "svg.fonttype": "none",  # text stays text, drawn in any script by the viewer's fonts
+        "svg.hashsalt": "layerlab",
+        "font.size": 9,
+        "font.sans-serif": ["DejaVu Sans"],
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titlesize": 9,
+        "legend.frameon": False,
+        "legend.fontsize": 8,
+        "lines.markersize": 4,
+        "savefig.dpi": 130,
+    }
+)
+warnings.filterwarnings("ignore", "Glyph .* missing from font")
+
+
+def label(text: object, longest: int = 26) -> str:
+    """Users' text, fit for XML and for the room a figure has."""
+    plain = re.sub(r"[\x00-\x1f\x7f\ufffe\uffff]", " ", str(text))
+    return plain if len(plain) <= longest else f"{plain[: longest - 9]}…{plain[-8:]}"
+
+
+def plot(
+    x: str, y: str, size: tuple[float, float] = SIZE, left: float = 0.75
+) -> tuple[Figure, Axes]:
+    """One set of axes, with margins in inches: a layout engine would double the drawing time."""
+    figure = Figure(size)
+    width, height = size
+    axes = figure.add_axes(
+        (left / width, 0.5 / height, 1 - (left + 0.2) / width, 1 - 0.75 / height)
+    )
+    axes.set(xlabel=x, ylabel=y)
+    axes.locator_params(nbins=5)
+    return figure, axes
+
+
+def legend(axes: Axes, **options: object) -> None:
+    # Labels are passed by hand, as Matplotlib would hide one that starts with an underscore.
+    artists = [a for a in (*axes.lines, *axes.collections) if a.get_gid()]
+    if artists:
+        axes.legend(artists, [a.get_gid() for a in artists], **options)  # type: ignore[arg-type]
+        for artist in artists:
+            artist.set_gid(None)  # type: ignore[arg-type]
+
+
+def colour(number: int) -> str:
+    return COLOURS[number % len(COLOURS)]
+
+
+def logarithmic(axis: Axis, values: np.ndarray) -> None:
+    """Use a log scale if the values span more than a factor of ten."""
+    values = values[np.isfinite(values)]
+    if len(values) and values.min() > 0 and (span := values.max() / values.min()) > 10:
+        axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 200 else (1,), numticks=8))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axis.set_minor_locator(NullLocator())
+
+
+def write_bundle(path: Path, figures: dict[str, Figure]) -> None:
+    """Save figures as one JSON file of SVG text by name."""
+    bundle = {}
+    for name, figure in figures.items():
+        text = io.StringIO()
+        FigureCanvasSVG(figure).print_figure(text, format="svg", metadata={"Date": None})
+        svg = text.getvalue()
+        svg = re.sub(r"(?s)<metadata>.*?</metadata>", "", svg[svg.index("<svg") :])
+        bundle[name] = re.sub(r"\s*\n\s*", " ", svg)
+    write_json(path, bundle)

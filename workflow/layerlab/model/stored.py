@@ -1,0 +1,47 @@
+"""An exported model's folder: model.keras, and model.json for all around the network."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from layerlab.errors import LayerlabError
+from layerlab.files import read_json, write_json
+from layerlab.preparation import Preparation
+from layerlab.table.store import Column
+
+FORMAT_VERSION = 1
+NETWORK_FILE = "model.keras"
+DESCRIPTION_FILE = "model.json"
+
+
+@dataclass(frozen=True)
+class Description:
+    network: dict[str, Any]  # name, layers, parameters, settings, epochs, status
+    task: str
+    classes: list[str]  # in the order of the network's outputs
+    target_centre: float  # a numeric prediction is centre + spread × output
+    target_spread: float
+    header: bool  # whether the training file named its columns
+    reading: dict[str, Any]  # the reading keys that hold for new files too
+    columns: list[Column]
+    preparation: Preparation
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / DESCRIPTION_FILE, {"format_version": FORMAT_VERSION, **asdict(self)})
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        try:
+            stored = read_json(folder / DESCRIPTION_FILE)
+            if (version := stored.pop("format_version")) > FORMAT_VERSION:
+                raise LayerlabError(
+                    f"{folder} has format version {version}, and this layerlab reads up to "
+                    f"{FORMAT_VERSION}. Upgrade layerlab."
+                )
+            stored["columns"] = [Column(**column) for column in stored["columns"]]
+            stored["preparation"] = Preparation.from_json(stored["preparation"])
+            return cls(**stored)
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+            raise LayerlabError(
+                f"{folder} holds no whole layerlab model ({error}). Give a results/STUDY/model folder."
+            ) from None

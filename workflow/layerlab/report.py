@@ -1,0 +1,94 @@
+"""Fill the templates with every study's results, as one offline page."""
+
+import io
+import math
+import operator
+import platform
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from ruamel.yaml import YAML
+
+from layerlab import metrics
+from layerlab.config.networks import layers_text, spelled
+from layerlab.files import read_json, write_text
+
+LIBRARIES = ("tensorflow", "keras", "scikit-learn", "numpy", "pandas", "snakemake")
+
+
+@dataclass(frozen=True)
+class StudyFiles:
+    name: str
+    config: dict[str, Any]  # with every default filled in
+    documents: dict[str, Path]  # JSON files, by the name the templates know them by
+    figures: list[Path]
+    network_figures: dict[str, Path]
+
+
+def write_report(title: str, studies: list[StudyFiles], templates: Path, output: Path) -> None:
+    environment = Environment(
+        loader=FileSystemLoader(templates),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        number=number,
+        p_value=p_value,
+        cell_text=lambda cell: f"{cell:.7g}" if isinstance(cell, float) else cell or "–",
+        layers=layers_text,
+        spelled=spelled,
+        yaml=_yaml,
+        metric_name=metrics.metric_name,
+        data_uri=lambda svg: "data:image/svg+xml," + quote(svg, safe=" /=:;,()+"),
+    )
+    environment.tests["contains"] = operator.contains
+    page = environment.get_template("report.html.j2").render(
+        title=title,
+        studies=[_study(files, number) for number, files in enumerate(studies, 1)],
+        versions={"Python": platform.python_version(), **{n: version(n) for n in LIBRARIES}},
+        higher_is_better=metrics.HIGHER_IS_BETTER,
+    )
+    write_text(output, page)
+
+
+def _study(files: StudyFiles, position: int) -> dict[str, Any]:
+    documents = {name: read_json(path) for name, path in files.documents.items()}
+    return {
+        "name": files.name,
+        "id": f"study-{position}",
+        "config": files.config,
+        "metrics": metrics.names_for(documents["dataset"]["task"]),
+        "figures": {name: svg for path in files.figures for name, svg in read_json(path).items()},
+        "network_figures": {name: read_json(p) for name, p in files.network_figures.items()},
+        **documents,
+    }
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """At least `digits` significant digits, and no exponent in the everyday range."""
+    if value is None:
+        return "–"
+    if isinstance(value, int) or value == 0:
+        text = f"{value:,.0f}"
+    elif 1e-4 <= abs(value) < 1e7:
+        text = f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
+    else:
+        text = f"{value:.{digits - 1}e}"
+    return text.replace("-", "−")
+
+
+def p_value(p: float | None) -> str:
+    return "–" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _yaml(value: object) -> str:
+    writer, text = YAML(typ="safe", pure=True), io.StringIO()
+    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    writer.dump(value, text)
+    return text.getvalue()

@@ -1,0 +1,1 @@
+"""`layerlab init`: a first config."""
