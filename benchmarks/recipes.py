@@ -1,7 +1,7 @@
-"""What each training option buys over the defaults, on validation rows of many tables.
+"""What each training option buys over a base recipe, on validation rows of many tables.
 
 A fifth of each table is set aside and never used. The rest is cross-validated, and each variant's
-loss is given as a ratio to the default's, for a wide network and a deep one.
+loss is given as a ratio to the base's, for a wide network and a deep one.
 """
 
 import argparse
@@ -26,6 +26,7 @@ from layerlab.table.source import local_path
 from tables import data_sections
 
 NETWORKS = {"2 × 64": [64, 64], "8 × 16": [16] * 8}
+BASE = {"optimizer": "adam", "activation": "relu", "learning_rate": 0.003}
 VARIANTS: list[dict[str, Any]] = [
     {},
     {"learning_rate": 0.001, "schedule": "constant"},
@@ -43,6 +44,9 @@ VARIANTS: list[dict[str, Any]] = [
     {"scaling": "quantile"},
     {"embedding": 16},
     {"ensemble": 4},
+    {"activation": "silu", "learning_rate": 0.005, "weight_decay": 0.1},
+    {"activation": "leaky_relu", "learning_rate": 0.005, "weight_decay": 0.1},
+    {"activation": "relu", "learning_rate": 0.005, "weight_decay": 0.1},
 ]
 
 
@@ -59,7 +63,7 @@ def measure(name: str, data: dict[str, Any], variants: list[dict[str, Any]]) -> 
     rows = []
     for variant in variants:
         for label, layers in NETWORKS.items():
-            keys = {"data": data, "training": variant, "networks": [{"layers": layers}]}
+            keys = {"data": data, "training": BASE | variant, "networks": [{"layers": layers}]}
             [network] = expand(name, Study.model_validate(keys))
             runs = train_network(network, table, Dimensions.of(table), replicates)
             loss = metrics.score("loss", actual, runs.predicted)

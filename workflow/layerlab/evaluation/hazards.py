@@ -103,7 +103,7 @@ def _subjects(table: Table) -> Iterator[Hazard]:
         if column.role not in ("feature", "dropped") or column.type == "date":
             continue
         distinct = len(np.unique(values))
-        if np.any(values % 1 > 0) or not 5 <= distinct <= len(values) / 1.5:
+        if np.any(values % 1 > 0) or not 5 <= distinct <= len(values) / 2:
             continue
         named = bool(SUBJECT.search(column.name) or IDENTIFYING.search(column.name))
         if not named:

@@ -99,7 +99,7 @@ def _against(size: str, verdict: dict[str, Any], networks: list[Model], name: st
         series[network["width" if size == "depth" else "depth"]].append(network)
     if size == "depth":  # widths tried at one depth only form no line
         lone = [series.pop(width)[0] for width in list(series) if len(series[width]) == 1]
-        series = {**dict(sorted(series.items())), **({"other": lone} if lone else {})}
+        series = {**dict(sorted(series.items())), **({"varies": lone} if lone else {})}
     for number, (level, members) in enumerate(series.items()):
         x, y, low, high = (
             np.array([_number(member[field]) for member in members], float)
@@ -107,7 +107,7 @@ def _against(size: str, verdict: dict[str, Any], networks: list[Model], name: st
         )
         shift = 0.04 * (number - (len(series) - 1) / 2) * min(1, 6 / len(series))
         x = x + 2 * shift if size == "depth" else x
-        joined = level != "other" and len({recipe_of(member) for member in members}) == 1
+        joined = level != "varies" and len({recipe_of(member) for member in members}) == 1
         axes.vlines(x, low, high, color=colour(number), linewidth=0.7, alpha=0.5)
         axes.plot(
             x,

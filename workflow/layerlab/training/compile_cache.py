@@ -36,8 +36,7 @@ def compiling(threads: int, *key: object) -> Iterator[None]:
     """Set TensorFlow up for a job. Once per process, before its first operation."""
     tf.config.threading.set_intra_op_parallelism_threads(1)
     tf.config.threading.set_inter_op_parallelism_threads(threads)
-    for gpu in tf.config.list_physical_devices("GPU"):
-        tf.config.experimental.set_memory_growth(gpu, True)
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     folder = Path(os.environ.get("LAYERLAB_CACHE", DEFAULT_FOLDER))
     entry = folder / f"{digest(_machine(), os.environ.get('XLA_FLAGS'), key)}.zip"
     with tempfile.TemporaryDirectory(prefix="layerlab-") as private:
