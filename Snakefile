@@ -21,12 +21,12 @@ include: "workflow/rules/report.smk"
 
 rule all:
     default_target: True
-    localrule: True
     input:
         rules.report.output,
         plan.report_stamp,
         plan.products,
         plan.tracked,
+    localrule: True
 
 
 onstart:

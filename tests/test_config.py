@@ -1,13 +1,13 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from studies import study_of
 
 from layerlab.architecture import Dimensions, check_alone, resolve
 from layerlab.config.loading import load_config
 from layerlab.config.networks import expand
 from layerlab.errors import LayerlabError
 from layerlab.pipeline.plan import Plan, StudyPlan
+from studies import study_of
 
 HEAD = "studies:\n  s:\n    data: {source: 'sklearn:iris', target: target}\n"
 IRIS = Dimensions(rows=150, inputs=4, numbers=4, classes=3)
@@ -21,7 +21,10 @@ def plan(tmp_path, text):
 @pytest.mark.parametrize(
     ("lines", "expected"),
     [
-        ("training: {learing_rate: 1}", r"studies.s.training.learing_rate: unknown.*'learning_rate'"),
+        (
+            "training: {learing_rate: 1}",
+            r"studies.s.training.learing_rate: unknown.*'learning_rate'",
+        ),
         ("training: {activation: [relu, tahn]}", r"training.activation\[1\].*Did you mean 'tanh'"),
         ("training: {batch_size: ful}", r"training.batch_size: .*'full'"),
         ("training: {epochs: 0}", r"studies.s.training.epochs: must be greater"),
@@ -34,7 +37,10 @@ def plan(tmp_path, text):
         ("split: {method: time}", "go together"),
         ("split: {folds: 100, repeats: 100}", "limit of 1,000"),
         ("references: [{model: '33', values: {test_loss: 1}}]", r"references\[0\].model"),
-        (f"networks: [{{grid: {{depths: [1, 2], widths: {list(range(1, 600))}}}}}]", "1,000 networks"),
+        (
+            f"networks: [{{grid: {{depths: [1, 2], widths: {list(range(1, 600))}}}}}]",
+            "1,000 networks",
+        ),
     ],
 )
 def test_a_mistake_is_refused_with_its_path(tmp_path, lines, expected):

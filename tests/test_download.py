@@ -3,11 +3,11 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from studies import blobs, frame_of, small_project
 
 from layerlab.config.schema import Data
 from layerlab.errors import LayerlabError
 from layerlab.table.source import download
+from studies import blobs, frame_of, small_project
 
 BODY = frame_of(*blobs()).to_csv(index=False).encode()
 

@@ -8,7 +8,6 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from studies import blobs, bundled, score, study_of, table_of, train
 
 from layerlab.architecture import Architecture, Dimensions, resolve
 from layerlab.config import names
@@ -22,6 +21,7 @@ from layerlab.table.store import Column
 from layerlab.training.engine import Engine
 from layerlab.training.forward import forward, unflatten
 from layerlab.training.members import Fitted, make_member
+from studies import blobs, bundled, score, study_of, table_of, train
 
 X, CLASSES = blobs(40, distance=1.5)
 NUMBERS = np.exp(X[:, 0] / 3) + 0.5
@@ -44,7 +44,9 @@ def stack_of(table, sizes, layers=(5, 5), **options):
 
 def assert_agrees_with_keras(y, optimizer="sgd", keras_options=None, **options):
     # Four steps with a short last batch, beside three full ones.
-    engine, members = stack_of(table_of(X, y), [27, 24], optimizer=optimizer, learning_rate=0.02, **options)
+    engine, members = stack_of(
+        table_of(X, y), [27, 24], optimizer=optimizer, learning_rate=0.02, **options
+    )
     for member, own in zip(members, engine.fit(members), strict=True):
         model = keras_model(engine.architecture, [member.weights])
         if engine.architecture.activations[-1] == "sigmoid":  # train on the raw sigmoids
@@ -76,7 +78,9 @@ def test_each_optimiser_agrees_with_keras(optimizer):
 
 @pytest.mark.parametrize("loss", sorted({*get_args(names.Loss)} - {"auto", *names.LOSS_ALIASES}))
 def test_each_loss_agrees_with_keras(loss):
-    assert_agrees_with_keras(NUMBERS if loss in names.REGRESSION_LOSSES else CLASSES, "adam", loss=loss)
+    assert_agrees_with_keras(
+        NUMBERS if loss in names.REGRESSION_LOSSES else CLASSES, "adam", loss=loss
+    )
 
 
 def test_options_agree_with_keras():
@@ -96,7 +100,9 @@ def test_every_name_is_one_of_keras():
     for activation in get_args(names.Activation):
         assert keras.activations.get(activation)(tf.ones((2, 3))).shape == (2, 3)
     for initializer in get_args(names.Initializer):
-        assert stack_of(table_of(X, CLASSES), [20], initializer=initializer)[1][0].weights.size == 73
+        assert (
+            stack_of(table_of(X, CLASSES), [20], initializer=initializer)[1][0].weights.size == 73
+        )
 
 
 def test_a_replicate_trains_alone_as_in_a_stack():
@@ -105,7 +111,9 @@ def test_a_replicate_trains_alone_as_in_a_stack():
     assert len(set(together.outcomes["epochs"])) > 1
     alone, _ = train(table, replicates=replicates[-1:], **options)
     assert alone.outcomes["epochs"][0] == together.outcomes["epochs"][-1]
-    np.testing.assert_allclose(alone.predicted, together.predicted[-len(alone.predicted) :], atol=1e-4)
+    np.testing.assert_allclose(
+        alone.predicted, together.predicted[-len(alone.predicted) :], atol=1e-4
+    )
 
 
 def test_a_diverged_replicate_harms_no_other():
@@ -156,7 +164,9 @@ def test_a_test_row_changes_nothing_that_is_fitted():
         for one in (table, changed)
     )
     np.testing.assert_array_equal(first.predicted[3:], second.predicted[3:])
-    np.testing.assert_array_equal(first.history["validation_loss"], second.history["validation_loss"])
+    np.testing.assert_array_equal(
+        first.history["validation_loss"], second.history["validation_loss"]
+    )
     assert first.history["test_loss"][0, 0] != second.history["test_loss"][0, 0]
 
 

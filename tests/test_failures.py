@@ -2,14 +2,18 @@
 
 import numpy as np
 import pytest
-from studies import bundled, score, train
 
 from layerlab.evaluation.failures import REMEDIES, causes, diagnosis
+from studies import bundled, score, train
 
 FAILURES = {
     "dead layer": ("iris", [8, 6, 6, 4, 4, 4, 4, 4], {"activation": "relu", "scaling": "none"}),
     "vanishing gradients": ("iris", [8] * 10, {"activation": "sigmoid", "optimizer": "sgd"}),
-    "divergence": ("diabetes", [16, 16], {"optimizer": "sgd", "learning_rate": 5, "scaling": "none"}),
+    "divergence": (
+        "diabetes",
+        [16, 16],
+        {"optimizer": "sgd", "learning_rate": 5, "scaling": "none"},
+    ),
 }
 
 
@@ -21,7 +25,9 @@ def test_a_failure_is_named_and_cured(cause):
     assert {*causes(failed)} - {""} == {cause}
     cured, _ = train(table, layers, **{**training, **REMEDIES[cause]})
     assert not any(causes(cured))
-    assert score("loss", table, cured, replicates) < score("loss", table, failed, replicates) < np.inf
+    assert (
+        score("loss", table, cured, replicates) < score("loss", table, failed, replicates) < np.inf
+    )
 
 
 def test_a_deep_sigmoid_network_has_vanishing_gradients_under_adam_too():

@@ -9,12 +9,12 @@ import pytest
 import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
-from studies import bundled, read
 
 from layerlab import limits
 from layerlab.config.schema import Split
 from layerlab.errors import LayerlabError
 from layerlab.evaluation.hazards import hazards
+from studies import bundled, read
 
 RANDOM = np.random.default_rng(0)
 CLEAN = pd.DataFrame(
@@ -135,9 +135,17 @@ def test_missing_values_and_targets(tmp_path):
 @pytest.mark.parametrize(
     ("text", "expected", "fix"),
     [
-        ("x,y\n01/02/2024,a\n03/04/2024,b\n", r"line 2.*'01/02/2024'.*`dates", {"dates": "day-first"}),
+        (
+            "x,y\n01/02/2024,a\n03/04/2024,b\n",
+            r"line 2.*'01/02/2024'.*`dates",
+            {"dates": "day-first"},
+        ),
         ('x,y\n"1,234",a\n"5,678",b\n', r"line 2.*'1,234'.*`decimal", {"decimal": "."}),
-        (TEXT + "unknown,2024-01-01,Oslo,no\n", r"line 32.*'unknown'.*`missing`", {"missing": "unknown"}),
+        (
+            TEXT + "unknown,2024-01-01,Oslo,no\n",
+            r"line 32.*'unknown'.*`missing`",
+            {"missing": "unknown"},
+        ),
         (TEXT + "1,2024-01-01,Oslo,no,extra\n", r"line 32 has 5 cells.*`skip`", {"skip": [32]}),
         (TEXT + "1,2024-01-01\n", "line 32 has 2 cells", {"skip": 32}),
         ("k,x,y\na,1,1\na,3,2\nb,4,2\nTotal,8,5\n", "line 5.*summary", {"skip": [5]}),
@@ -189,7 +197,10 @@ def test_columns_that_are_no_features_are_dropped(tmp_path):
     table = read_text(tmp_path, saved(frame))
     dropped = {c.name: c.reason.split(":")[0] for c in table.columns if c.role == "dropped"}
     assert dropped == {
-        "Id": "a row counter", "code": "an identifier", "site": "constant", "remark": "free text",
+        "Id": "a row counter",
+        "code": "an identifier",
+        "site": "constant",
+        "remark": "free text",
     }
     kept = read_text(tmp_path, saved(frame), keep=["id"])
     assert [(h["code"], h["columns"]) for h in hazards(kept, Split())] == [("leak", ["Id"])]

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from studies import Project, blobs, frame_of, table_of, train
 
 from layerlab import metrics
 from layerlab.config.schema import Split
 from layerlab.evaluation.statistics import ALPHA, Design, holm
 from layerlab.splits import make_splits
+from studies import Project, blobs, frame_of, table_of, train
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("simulations")]
 FLIPPED = np.arange(5, 600, 33)

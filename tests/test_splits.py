@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.preprocessing import RobustScaler, StandardScaler
-from studies import blobs, table_of
 
 from layerlab.config.schema import Split
 from layerlab.errors import LayerlabError
 from layerlab.preparation import Preparation
 from layerlab.splits import make_splits
 from layerlab.table.store import Column
+from studies import blobs, table_of
 
 
 def with_role(table, role):
@@ -45,20 +45,28 @@ def test_groups_stay_on_one_side(method):
 def test_time_runs_from_training_to_validation_to_test():
     x, y = blobs(200)
     x[:, 0] = np.random.default_rng(0).integers(40, size=200)
-    replicates = make_splits(with_role(table_of(x, y), "time"), Split(method="time", time=0), 1).replicates
+    replicates = make_splits(
+        with_role(table_of(x, y), "time"), Split(method="time", time=0), 1
+    ).replicates
     assert len(replicates) == 5
     for train, validation, test in map(sides, replicates):
-        assert x[train, 0].max() < x[validation, 0].min() <= x[validation, 0].max() < x[test, 0].min()
+        assert (
+            x[train, 0].max() < x[validation, 0].min() <= x[validation, 0].max() < x[test, 0].min()
+        )
 
 
 def test_copies_stay_together_unless_repeats_are_natural():
     x, y = blobs(60)
-    for replicate in make_splits(table_of(np.tile(x, (2, 1)), np.tile(y, 2)), Split(), 0).replicates:
+    for replicate in make_splits(
+        table_of(np.tile(x, (2, 1)), np.tile(y, 2)), Split(), 0
+    ).replicates:
         assert sum(len(set(rows % 60)) for rows in sides(replicate)) == 60
     assert make_splits(table_of((x[:, :2] > 1) * 1.0, y), Split(), 0).units.max() == 59
 
 
-@pytest.mark.parametrize(("vary", "splits", "streams"), [("both", 3, 3), ("weights", 1, 3), ("split", 3, 1)])
+@pytest.mark.parametrize(
+    ("vary", "splits", "streams"), [("both", 3, 3), ("weights", 1, 3), ("split", 3, 1)]
+)
 def test_repeats_vary_what_is_asked(vary, splits, streams):
     split = Split(method="holdout", repeats=3, vary=vary)
     replicates = make_splits(table_of(*blobs()), split, 0).replicates
@@ -71,7 +79,9 @@ def test_too_few_rows_are_refused():
         make_splits(table_of(*blobs(4)), Split(), 0)
 
 
-@pytest.mark.parametrize(("scaling", "scaler"), [("standard", StandardScaler), ("robust", RobustScaler)])
+@pytest.mark.parametrize(
+    ("scaling", "scaler"), [("standard", StandardScaler), ("robust", RobustScaler)]
+)
 def test_scaling_agrees_with_scikit_learn(scaling, scaler):
     x, y = blobs(150)
     table = table_of(x, y)

@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import metrics as reference
-from studies import blobs, table_of
 
 from layerlab import metrics
 from layerlab.config.schema import Split, Training
@@ -14,6 +13,7 @@ from layerlab.evaluation.statistics import Design, holm
 from layerlab.runs import Runs
 from layerlab.splits import make_splits
 from layerlab.spreadsheet import as_text
+from studies import blobs, table_of
 
 TEN_FOLDS = Design(np.arange(10), 0.25)
 
@@ -37,7 +37,7 @@ def test_weighted_classification_metrics_agree_with_scikit_learn(classes):
 
 
 def test_weighted_regression_metrics_agree_with_scikit_learn():
-    y, p, w = np.random.default_rng(0).random((3, 50)) + [[1e9], [1e9], [0]]
+    y, p, w = np.random.default_rng(0).random((3, 50)) + np.c_[[1e9, 1e9, 0]]
     expected = {
         "loss": reference.mean_squared_error(y, p, sample_weight=w),
         "rmse": reference.root_mean_squared_error(y, p, sample_weight=w),
@@ -92,7 +92,9 @@ def test_the_corrected_estimate_of_guesswork_is_chance(tmp_path):
         for path in models.values():  # each guesses the same for a row in every repeat
             guesses = np.eye(2)[random.integers(2, size=60)][results.tested]
             Runs({}, guesses, {}, {}, {}).save(path)
-        naive.append(max(metrics.score("accuracy", results.actual, r.predicted) for _, r in results))
+        naive.append(
+            max(metrics.score("accuracy", results.actual, r.predicted) for _, r in results)
+        )
         candidates = Candidates(list(models), np.ones(20), np.zeros(20))
         draws = corrected_estimate(results, candidates, TEN_FOLDS, "accuracy")
         corrected.append(draws["accuracy"].mean())
@@ -101,7 +103,12 @@ def test_the_corrected_estimate_of_guesswork_is_chance(tmp_path):
 
 def network(layers, parameters, **settings):
     settings = Training(activation="relu", **settings).model_dump()
-    return {"layers": layers, "parameters": parameters, "activations": ["relu"], "settings": settings}
+    return {
+        "layers": layers,
+        "parameters": parameters,
+        "activations": ["relu"],
+        "settings": settings,
+    }
 
 
 def test_effects_compare_like_with_like():
@@ -113,7 +120,7 @@ def test_effects_compare_like_with_like():
         "both": network([32], 259, residual=True, ensemble=2),
     }
     noise = np.random.default_rng(0).normal(0, 0.01, (5, 10))
-    errors = dict(zip(networks, noise + [[2], [1], [1.5], [1], [0.5]], strict=True))
+    errors = dict(zip(networks, noise + np.c_[[2, 1, 1.5, 1, 0.5]], strict=True))
     found = {e["factor"]: (e["pairs"], e["finding"]) for e in effects(networks, errors, TEN_FOLDS)}
     assert found == {
         "width": ([("narrow", "wide")], "helps"),

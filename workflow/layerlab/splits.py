@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
@@ -126,7 +127,7 @@ def _at_random(
     # Units are dealt out class by class. Unlike scikit-learn's splitters, this stratifies
     # groups, a validation part and classes of any size in one way, and in linear time.
     strata = np.zeros(units.max() + 1, np.int64)
-    if table.classes:
+    if table.classes and split.stratify:
         strata[units] = table.y
 
     def shuffled(chosen: np.ndarray) -> np.ndarray:
@@ -167,7 +168,7 @@ def _by_time(table: Table, split: Split) -> Iterator[Parts]:
 
     shares = [1 - split.test, 1] if split.test else np.linspace(0, 1, split.folds + 2)[1:]
     cuts = [cut(share * len(order)) for share in shares]
-    for start, end in zip(cuts, cuts[1:], strict=False):
+    for start, end in pairwise(cuts):
         trained = cut(start * (1 - split.validation))
         yield order[:trained], order[trained:start], order[start:end]
 
@@ -178,7 +179,7 @@ def _replayed(table: Table, split: Split, seed: int) -> Parts:
     def divide(rows: np.ndarray, share: float) -> list[np.ndarray]:
         if not share:
             return [rows, rows[:0]]
-        classes = table.y[rows] if table.classes else None
+        classes = table.y[rows] if table.classes and split.stratify else None
         try:
             return list(
                 train_test_split(rows, test_size=share, random_state=seed, stratify=classes)

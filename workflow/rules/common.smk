@@ -63,10 +63,10 @@ def heaviest_first(wildcards):
 
 
 rule stamp:
-    localrule: True
-    priority: 10**9
     output:
         "{folder}/{stage}-{key}.stamp",
+    priority: 10**9
+    localrule: True
     run:
         jobs.stamp(output)
 

@@ -1,42 +1,41 @@
 rule download:
-    localrule: True
-    priority: 10**9
     output:
         "results/{study}/download/{key}/{file}",
     log:
         "results/{study}/logs/download-{key}-{file}.log",
+    priority: 10**9
+    localrule: True
     run:
         jobs.download(study(wildcards), log)
 
 
 rule read:
-    localrule: True
-    priority: 10**9
     input:
         planned("download"),
     output:
         "results/{study}/work/table-{key}.npz",
     log:
         "results/{study}/logs/table-{key}.log",
+    priority: 10**9
+    localrule: True
     run:
         jobs.read(study(wildcards), log)
 
 
 rule split:
-    localrule: True
-    priority: 10**9
     input:
         planned("table"),
     output:
         "results/{study}/work/splits-{key}.npz",
     log:
         "results/{study}/logs/splits-{key}.log",
+    priority: 10**9
+    localrule: True
     run:
         jobs.split(study(wildcards), log)
 
 
 rule describe:
-    localrule: True
     input:
         planned("table"),
         planned("splits"),
@@ -45,5 +44,6 @@ rule describe:
         "results/{study}/dataset.json",
     log:
         "results/{study}/logs/describe.log",
+    localrule: True
     run:
         jobs.describe(study(wildcards), log)

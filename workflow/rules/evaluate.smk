@@ -1,6 +1,4 @@
 rule evaluate:
-    localrule: True
-    priority: 10**9
     input:
         planned("table"),
         planned("splits"),
@@ -13,13 +11,13 @@ rule evaluate:
         scores="results/{study}/work/runs.parquet",
     log:
         "results/{study}/logs/evaluate.log",
+    priority: 10**9
+    localrule: True
     run:
         jobs.evaluate(study(wildcards), output.scores, log)
 
 
 rule verdict:
-    localrule: True
-    priority: 10**9
     input:
         stamp("verdict"),
         scores=rules.evaluate.output.scores,
@@ -28,12 +26,13 @@ rule verdict:
         summary=report("results/{study}/summary.csv", category="{study}"),
     log:
         "results/{study}/logs/verdict.log",
+    priority: 10**9
+    localrule: True
     run:
         jobs.verdict(study(wildcards), input.scores, log)
 
 
 rule hard_rows:
-    localrule: True
     input:
         stamp("hard_rows"),
         rules.evaluate.output.scores,
@@ -42,16 +41,12 @@ rule hard_rows:
         details="results/{study}/work/hard-rows.json",
     log:
         "results/{study}/logs/hard_rows.log",
+    localrule: True
     run:
         jobs.hard_rows(study(wildcards), output, log)
 
 
 rule export:
-    threads: export_threads
-    resources:
-        mem_mb=memory_for,
-        runtime=minutes_for,
-    priority: 10**9
     input:
         stamp("export"),
         rules.verdict.output.json,
@@ -61,5 +56,10 @@ rule export:
         importance="results/{study}/work/importance.json",
     log:
         "results/{study}/logs/export.log",
+    priority: 10**9
+    threads: export_threads
+    resources:
+        mem_mb=memory_for,
+        runtime=minutes_for,
     run:
         jobs.export(study(wildcards), threads, resources, log)

@@ -1,29 +1,28 @@
 rule plot_data:
-    localrule: True
     input:
         planned("table"),
     output:
         "results/{study}/work/scatter-{key}.json",
     log:
         "results/{study}/logs/scatter-{key}.log",
+    localrule: True
     run:
         jobs.plot_data(study(wildcards), log)
 
 
 rule plot_network:
-    localrule: True
     input:
         runs_of,
     output:
         "results/{study}/work/panels-{key}.json",
     log:
         "results/{study}/logs/panels-{key}.log",
+    localrule: True
     run:
         jobs.plot_network(study(wildcards), wildcards.key, log)
 
 
 rule plot_comparison:
-    localrule: True
     input:
         stamp("plot"),
         rules.verdict.output.json,
@@ -31,12 +30,12 @@ rule plot_comparison:
         "results/{study}/work/comparison-figures.json",
     log:
         "results/{study}/logs/plot_comparison.log",
+    localrule: True
     run:
         jobs.plot_comparison(study(wildcards), output, log)
 
 
 rule plot_errors:
-    localrule: True
     input:
         stamp("plot"),
         rules.verdict.output.json,
@@ -45,12 +44,12 @@ rule plot_errors:
         "results/{study}/work/error-figures.json",
     log:
         "results/{study}/logs/plot_errors.log",
+    localrule: True
     run:
         jobs.plot_errors(study(wildcards), output, log)
 
 
 rule plot_model:
-    localrule: True
     input:
         stamp("plot"),
         rules.export.output.importance,
@@ -58,12 +57,12 @@ rule plot_model:
         "results/{study}/work/model-figures.json",
     log:
         "results/{study}/logs/plot_model.log",
+    localrule: True
     run:
         jobs.plot_model(study(wildcards), output, log)
 
 
 rule unpack_figures:
-    localrule: True
     input:
         planned("bundles"),
         planned("network_figures"),
@@ -71,5 +70,6 @@ rule unpack_figures:
         directory("results/{study}/figures"),
     log:
         "results/{study}/logs/unpack_figures.log",
+    localrule: True
     run:
         jobs.unpack_figures(study(wildcards), output, log)

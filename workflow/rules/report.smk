@@ -1,5 +1,4 @@
 rule report:
-    localrule: True
     input:
         plan.report_stamp,
         plan.report_inputs,
@@ -7,17 +6,18 @@ rule report:
         report("results/report.html", category="Report"),
     log:
         "results/.work/report.log",
+    localrule: True
     run:
         jobs.report(log)
 
 
 rule track:
-    localrule: True
     input:
         rules.report.output,
     output:
         "results/.work/tracked-{key}.txt",
     log:
         "results/.work/tracked-{key}.log",
+    localrule: True
     run:
         jobs.track(output, log)

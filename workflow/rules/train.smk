@@ -1,11 +1,4 @@
 rule train:
-    threads: threads_for
-    resources:
-        mem_mb=memory_for,
-        runtime=minutes_for,
-    priority: heaviest_first
-    group:
-        group_for
     input:
         planned("table"),
         planned("splits"),
@@ -13,18 +6,18 @@ rule train:
         "results/{study}/work/network-{key}.npz",
     log:
         "results/{study}/logs/network-{key}.log",
+    priority: heaviest_first
+    group:
+        group_for
+    threads: threads_for
+    resources:
+        mem_mb=memory_for,
+        runtime=minutes_for,
     run:
         jobs.train(study(wildcards), wildcards.key, threads, resources, log)
 
 
 rule baseline:
-    threads: threads_for
-    resources:
-        mem_mb=memory_for,
-        runtime=minutes_for,
-    priority: heaviest_first
-    group:
-        group_for
     input:
         planned("table"),
         planned("splits"),
@@ -32,12 +25,18 @@ rule baseline:
         "results/{study}/work/baseline-{key}.npz",
     log:
         "results/{study}/logs/baseline-{key}.log",
+    priority: heaviest_first
+    group:
+        group_for
+    threads: threads_for
+    resources:
+        mem_mb=memory_for,
+        runtime=minutes_for,
     run:
         jobs.baseline(study(wildcards), wildcards.key, threads, log)
 
 
 rule compare_gradients:
-    localrule: True
     input:
         planned("table"),
         planned("splits"),
@@ -46,5 +45,6 @@ rule compare_gradients:
         "results/{study}/work/descent-{key}.json",
     log:
         "results/{study}/logs/gradients-{key}.log",
+    localrule: True
     run:
         jobs.compare_gradients(study(wildcards), log)

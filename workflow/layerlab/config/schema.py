@@ -116,6 +116,8 @@ class Split(Section):
     """Rows with the same value in this column stay on one side."""
     time: ColumnName | None = None
     """The date or number column that orders the rows, for `time`."""
+    stratify: bool = True
+    """Give each part the table's shares of the classes."""
     duplicates: Literal["auto", "together", "ignore"] = "auto"
     """`auto` keeps identical rows on one side, unless repeats are natural to the table."""
     vary: Literal["both", "weights", "split"] = "both"

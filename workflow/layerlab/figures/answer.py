@@ -109,7 +109,9 @@ def _map(hard: dict[str, Any], classes: list[str]) -> Figure:
         legend(axes, loc="lower center", bbox_to_anchor=(0.5, 0.96), ncols=4, markerscale=2)
     else:
         shades = GREY if classes else target.argsort().argsort()
-        axes.scatter(*sample.T, s=8, c=shades, alpha=0.5, linewidths=0, rasterized=True)
+        axes.scatter(
+            sample[:, 0], sample[:, 1], s=8, c=shades, alpha=0.5, linewidths=0, rasterized=True
+        )
     marked = marked[:NUMBERED_ROWS]
     axes.plot(*marked.T, "o", ms=8, markerfacecolor="none", markeredgecolor="black")
     # Labels fan out by height, as hard rows often lie on top of each other.

@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -61,13 +62,13 @@ def plot(
     return figure, axes
 
 
-def legend(axes: Axes, **options: object) -> None:
+def legend(axes: Axes, **options: Any) -> None:
     # Labels are passed by hand, as Matplotlib would hide one that starts with an underscore.
     artists = [a for a in (*axes.lines, *axes.collections) if a.get_gid()]
     if artists:
-        axes.legend(artists, [a.get_gid() for a in artists], **options)  # type: ignore[arg-type]
+        axes.legend(artists, [str(a.get_gid()) for a in artists], **options)
         for artist in artists:
-            artist.set_gid(None)  # type: ignore[arg-type]
+            artist.set_gid(None)
 
 
 def colour(number: int) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from layerlab.figures.canvas import GREY, MARKERS, colour, label, write_bundle
 from layerlab.table.store import Table
@@ -44,8 +45,8 @@ def _matrix(table: Table, rows: np.ndarray, shown: list[int]) -> Figure:
             groups = {"other classes": rest, **groups}
     figure, count = Figure((7, 6.8)), len(shown)
     grid = figure.add_gridspec(count, count, left=0.11, right=0.98, top=0.98, bottom=0.08)
-    handles = []
-    for down, across in zip(*np.tril_indices(count), strict=True):
+    handles: list[Line2D] = []
+    for down, across in np.transpose(np.tril_indices(count)).tolist():
         axes = figure.add_subplot(grid[down, across])
         x, y = table.values[:, shown[across]], table.values[:, shown[down]]
         edges = np.histogram_bin_edges(x[rows][~np.isnan(x[rows])], 16)

@@ -38,9 +38,9 @@ def write_comparison(
         or training.output_activation not in LOSSES.get(training.loss, ())
     ):
         raise LayerlabError(
-            f"gradients.network: {network.name!r} must have at most {MOST_PARAMETERS:,} parameters, "
-            f"no embedding or residual, activations from {', '.join(ACTIVATIONS)}, and a loss "
-            f"from {', '.join(LOSSES)} with its usual output."
+            f"gradients.network: {network.name!r} must have at most {MOST_PARAMETERS:,} "
+            f"parameters, no embedding or residual, activations from {', '.join(ACTIVATIONS)}, "
+            f"and a loss from {', '.join(LOSSES)} with its usual output."
         )
     fitted = Fitted.on(table, Splits.load(splits).replicates[0], training)
     architecture = replace(architecture, inputs=fitted.preparation.width)

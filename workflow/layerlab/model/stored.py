@@ -43,5 +43,6 @@ class Description:
             return cls(**stored)
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise LayerlabError(
-                f"{folder} holds no whole layerlab model ({error}). Give a results/STUDY/model folder."
+                f"{folder} holds no whole layerlab model ({error}). "
+                "Give a results/STUDY/model folder."
             ) from None

@@ -110,7 +110,7 @@ class StudyPlan:
             "verdict": self.folder / "verdict.json",
             "hard": self.folder / "work" / "hard-rows.json",
             "importance": self.folder / "work" / "importance.json",
-            **{"gradients": path for path in self.gradients[:1]},
+            **({"gradients": self.gradients[0]} if self.gradients else {}),
         }
 
     @property

@@ -187,10 +187,10 @@ def _rows(
             if len(cells) < width and filled[0].startswith("#"):
                 ignored.append(line)
                 continue
-            if len(filled) <= (width - 1) // 2 and re.match(r"\D\S* ", cells[0]):
-                if len(filled) == 1 or len(cells) < width:
-                    notes.append((line, cells))
-                    continue
+            lone = len(filled) <= (width - 1) // 2 and (len(filled) == 1 or len(cells) < width)
+            if lone and re.match(r"\D\S* ", cells[0]):
+                notes.append((line, cells))
+                continue
         if notes:
             yield from (_fitted(*note, width) for note in notes)
             notes.clear()

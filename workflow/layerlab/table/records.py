@@ -140,7 +140,10 @@ def _sheet(path: Path, reading: Reading, wanted: Sequence[str]) -> tuple[str, li
         if not chosen:
             raise LayerlabError(f"no sheet {reading.sheet!r}. {suggest(reading.sheet, names)}")
         names = chosen
-    sheets = {n: workbook.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in names}
+    sheets = {
+        n: workbook.get_sheet_by_name(n, load_merged_cells=False).to_python(skip_empty_area=False)
+        for n in names
+    }
     filled = [name for name in names if any(cell != "" for row in sheets[name] for cell in row)]
     headed = [
         name

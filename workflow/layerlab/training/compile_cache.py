@@ -45,10 +45,13 @@ def compiling(threads: int, *key: object) -> Iterator[None]:
         yield
         compiled = sorted(Path(private).iterdir())
         if {path.name for path in compiled} != known:
-            with suppress(OSError), replacing(entry) as scratch:
-                with zipfile.ZipFile(scratch, "w") as archive:
-                    for path in compiled:
-                        archive.write(path, path.name)
+            with (
+                suppress(OSError),
+                replacing(entry) as scratch,
+                zipfile.ZipFile(scratch, "w") as archive,
+            ):
+                for path in compiled:
+                    archive.write(path, path.name)
 
 
 def _unpack(entry: Path, folder: Path) -> set[str]:

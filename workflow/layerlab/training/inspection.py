@@ -88,7 +88,7 @@ def diagnose(stack: Stack) -> list[Diagnosis]:
     evidence = {name: np.stack([layer[name] for layer in layers], axis=1) for name in layers[0]}
 
     only_path = [not architecture.skips(layer) for layer in range(len(layers))]
-    blocked = (evidence["silent"][:, only_path] >= SILENT_ROWS).any(axis=1)
+    blocked = evidence["silent"][:, only_path].max(axis=1) >= SILENT_ROWS
     # Some losses are negative, or start near zero by luck.
     bounded = loss.numpy().mean(axis=1) <= BLOW_UP * np.maximum(
         initial_loss.numpy().mean(axis=1), 1

@@ -1,0 +1,65 @@
+"""The manual's examples run, and its reference follows the code."""
+
+import os
+import re
+
+import jsonschema
+import pytest
+from ruamel.yaml import YAML
+
+from layerlab import limits
+from layerlab.config.loading import read_yaml, validate
+from layerlab.config.networks import expand
+from layerlab.config.reference import documents
+from layerlab.config.schema import Config
+from layerlab.files import read_json
+from studies import BIN, ROOT, blobs, frame_of, run
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "benchmarks/README.md"]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def test_the_reference_is_up_to_date():
+    for path, text in documents(ROOT / "docs").items():
+        assert path.read_text() == text, "run `make reference`"
+
+
+def test_every_config_is_valid_for_the_model_and_the_json_schema():
+    configs = [read_yaml(path) for path in (ROOT / "config.yaml", *ROOT.glob("examples/*.yaml"))]
+    for text in (text for page in PAGES for text in blocks(page, "yaml")):
+        keys = YAML(typ="safe").load(text)
+        data = {"source": "t.csv", "target": "y"}
+        if "studies" not in keys:  # a part of a study, or of the top level
+            top, study = (keys, {}) if "tracking" in keys else ({}, keys)
+            keys = {**top, "studies": {"s": {"data": data, **study}}}
+        configs.append(keys)
+    for keys in configs:
+        jsonschema.validate(keys, read_json(ROOT / "docs/config.schema.json"))
+        assert all(expand(*study) for study in validate(Config, keys).studies.items())
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / link).exists(), (page, link)
+
+
+def test_the_limits_are_documented():
+    page = (ROOT / "docs/data.md").read_text()
+    assert all(f"{value:,}" in page for name, value in vars(limits).items() if name.isupper())
+
+
+@pytest.mark.slow
+def test_the_readmes_commands_for_your_own_table(tmp_path):
+    frame = frame_of(*blobs(120, 2)).rename(columns={"y": "Churn"})
+    frame.to_csv(tmp_path / "churn.csv", index=False)
+    frame.drop(columns="Churn").to_csv(tmp_path / "new.csv", index=False)
+    [script] = [text for text in blocks(PAGES[0], "sh") if "layerlab init" in text]
+    environment = {**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}"}
+    run(["bash", "-ec", script], tmp_path, env=environment)
+    assert len((tmp_path / "predictions.csv").read_text().splitlines()) == 121
+    for code in blocks(ROOT / "docs/results.md", "python"):
+        assert "probability_1" in run([BIN / "python", "-c", code], tmp_path)
