@@ -80,9 +80,9 @@ def compare(name: str, peers: list[str], folder: Path) -> bool:
         )
         as_good &= ratio <= TOLERANCE
         print(
-            f"  {f'{peer}, from {shares[peer]} replicates':30} {seconds:7.1f} s {timing.megabytes:6.0f} MB"
-            f"  {seconds / cold.seconds:6.2f}× empty {seconds / warm.seconds:6.2f}× warm"
-            f"  our loss over theirs {ratio:.2f}",
+            f"  {f'{peer}, from {shares[peer]} replicates':30} {seconds:7.1f} s "
+            f"{timing.megabytes:6.0f} MB  {seconds / cold.seconds:6.2f}× empty "
+            f"{seconds / warm.seconds:6.2f}× warm  our loss over theirs {ratio:.2f}",
             flush=True,
         )
     return as_good

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -60,7 +62,8 @@ def test_a_missing_source_is_refused_with_a_suggestion(tmp_path):
 
 
 def test_lists_are_swept_and_overridden(tmp_path):
-    text = """    training: {learning_rate: 1e-3, activation: [relu, tanh]}
+    text = """    training: {learning_rate: 1e-3, activation: [ReLU, tanh]}
+    split:
     networks:
       - grid: {depths: [1, 2], widths: [8]}
       - {layers: [32], training: {activation: elu, learning_rate: [1e-2, 0.1]}}
@@ -82,7 +85,7 @@ def test_a_budget_is_met(parameters, depth, embedding, ensemble):
     study = study_of(networks=[budget], training={"embedding": embedding, "ensemble": ensemble})
     layers = resolve(expand("s", study)[0], IRIS)[0].layers
     sizes = [4 * max(embedding, 1), *layers, 3]
-    counted = ensemble * sum(a * b + b for a, b in zip(sizes, sizes[1:], strict=False))
+    counted = ensemble * sum(a * b + b for a, b in pairwise(sizes))
     assert len(layers) == depth and counted == pytest.approx(parameters, rel=0.05)
 
 

@@ -52,6 +52,7 @@ def assert_agrees_with_keras(y, optimizer="sgd", keras_options=None, **options):
         if engine.architecture.activations[-1] == "sigmoid":  # train on the raw sigmoids
             model = keras.Model(model.input, model.layers[-1].output)
         settings = {"learning_rate": 0.02, **(keras_options or {})}
+        settings |= {"weight_decay": 0.1} if optimizer == "adamw" else {}
         model.compile(type(keras.optimizers.get(optimizer))(**settings), engine.training.loss)
         arrays = member.inputs, member.targets, member.row_weights
         history = model.fit(
@@ -152,7 +153,7 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
 
 
 def test_a_test_row_changes_nothing_that_is_fitted():
-    x, y = blobs(60)
+    x, _ = blobs(60)
     x[:, 3] = np.arange(60) % 3
     table = table_of(x, x[:, 0] * 2)
     table.columns[3] = Column("kind", "category", levels=list("abcd"))

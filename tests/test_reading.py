@@ -104,6 +104,13 @@ def test_no_header(tmp_path, options):
     assert_is_clean(read_text(tmp_path, saved(header=False, **options), target=3))
 
 
+def test_a_workbook_tells_numbers_from_text(tmp_path):
+    columns = {"true": [1.268, 2.5], "text": ["1.268", "2.500"], "price": ["1,5", "2,25"]}
+    pd.DataFrame({"y": ["a", "b"], **columns}).to_excel(tmp_path / "t.xlsx", index=False)
+    table = read(tmp_path / "t.xlsx", decimal=",")
+    assert table.values[:, 1:].tolist() == [[1.268, 1268, 1.5], [2.5, 2500, 2.25]]
+
+
 def test_decimal_commas_are_no_separators(tmp_path):
     table = read_text(tmp_path, "5,1;3,5;a\n4,9;3,2;b\n" * 6, target=2)
     assert table.values[:2].tolist() == [[5.1, 3.5, 0], [4.9, 3.2, 1]]

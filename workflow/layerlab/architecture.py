@@ -15,6 +15,8 @@ from layerlab.errors import LayerlabError
 from layerlab.preparation import Preparation
 from layerlab.table.store import Table
 
+ROWS_PER_BIN = 128
+EMBEDDED_INPUTS = 1024
 BUDGET_TOLERANCE = 0.1
 AUTO_BUDGET_LAYERS = (64, 64)
 
@@ -81,7 +83,7 @@ def resolve(network: Network, table: Dimensions) -> tuple[Architecture, Training
         layers=network.layers or AUTO_BUDGET_LAYERS,
         outputs=table.classes or 1,
         activations=(*network.activations, training.output_activation),
-        bins=training.embedding,
+        bins=int(training.embedding),
         residual=training.residual,
     )
     if network.budget is not None:
@@ -142,8 +144,12 @@ def _settled(network: Network, table: Dimensions) -> Training:
     if batch == "auto":
         batch = int(np.clip(2 ** round(np.log2(table.rows) / 2), 16, 512))
     batch = table.rows if batch == "full" else min(int(batch), table.rows)
+    bins = training.embedding
+    if bins == "auto":
+        affordable = min(table.rows / ROWS_PER_BIN, EMBEDDED_INPUTS / max(table.numbers, 1))
+        bins = int(np.clip(2 ** np.floor(np.log2(affordable)), 4, 128))
     return training.model_copy(
-        update={"loss": loss, "output_activation": output, "batch_size": batch}
+        update={"loss": loss, "output_activation": output, "batch_size": batch, "embedding": bins}
     )
 
 

@@ -10,9 +10,10 @@ from layerlab import limits
 from layerlab.config.schema import Entry, Study, Training
 from layerlab.errors import LayerlabError, suggest
 
+ADAMW_DECAY = 0.1
 RECIPES: dict[str, dict[str, Any]] = {
     "plain": {},
-    "strong": {"embedding": 32, "dropout": 0.1, "ensemble": 4},
+    "strong": {"embedding": "auto", "ensemble": 5},
 }
 
 
@@ -119,6 +120,8 @@ def _training(chosen: dict[str, Any], study: Study, key: str) -> Training:
     settings = {**RECIPES[chosen.get("recipe", "plain")], **chosen}
     if settings.get("seed") is None:
         settings["seed"] = study.seed
+    if settings.get("weight_decay") is None:
+        settings["weight_decay"] = ADAMW_DECAY * (settings.get("optimizer", "adamw") == "adamw")
     if study.replay:
         if settings.setdefault("initializer", "glorot_uniform") != "glorot_uniform":
             raise LayerlabError(f"{key}: `replay` needs `initializer: glorot_uniform`.")

@@ -3,7 +3,6 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
@@ -27,15 +26,6 @@ SECTIONS: dict[str, type[BaseModel]] = {
 }
 
 
-def _choices(annotation: Any) -> list[str]:
-    if get_origin(annotation) is Literal:
-        return list(get_args(annotation))
-    inner = (
-        get_args(annotation)[:1] if get_origin(annotation) is Annotated else get_args(annotation)
-    )
-    return [choice for one in inner for choice in _choices(one)]
-
-
 def tables() -> str:
     lines = []
     for heading, section in SECTIONS.items():
@@ -46,7 +36,7 @@ def tables() -> str:
             default = "required" if field.is_required() else ""
             if not (default or field.default is None or section_in(field.annotation)):
                 default = f"`{json.dumps(field.default)}`".replace('"', "")
-            choices = ", ".join(f"`{choice}`" for choice in _choices(field.annotation))
+            choices = ", ".join(f"`{choice}`" for choice in schema.choices(field.annotation))
             meaning = f"{field.description} Names: {choices}." if choices else field.description
             lines.append(f"| `{key}` | {default} | {meaning} |")
     return "\n".join(lines) + "\n"

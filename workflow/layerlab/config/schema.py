@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -21,6 +21,20 @@ from layerlab.config import names
 
 def _listed(value: object) -> object:
     return value if isinstance(value, list) else [value]
+
+
+def choices(annotation: Any) -> list[str]:
+    """The names that a field accepts."""
+    inner = get_args(annotation)
+    if get_origin(annotation) is Literal:
+        return list(inner)
+    return [choice for one in inner for choice in choices(one)]
+
+
+def _lowered(value: object, known: list[str]) -> object:
+    if isinstance(value, list):
+        return [_lowered(item, known) for item in value]
+    return value.lower() if isinstance(value, str) and value.lower() in known else value
 
 
 def _no_truth_value(value: object) -> object:
@@ -55,6 +69,21 @@ class Section(BaseModel):
         coerce_numbers_to_str=True,
         use_attribute_docstrings=True,
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, keys: Any) -> Any:
+        """Take names in any letter case, and a section with nothing in it as absent."""
+        if not isinstance(keys, dict):
+            return keys
+        tidied = dict(keys)
+        for key in keys.keys() & cls.model_fields.keys():
+            field = cls.model_fields[key]
+            if keys[key] is None and isinstance(field.default, Section):
+                del tidied[key]
+            elif known := choices(field.annotation):
+                tidied[key] = _lowered(keys[key], known)
+        return tidied
 
 
 class Reading(Section):
@@ -126,7 +155,7 @@ class Split(Section):
     @model_validator(mode="before")
     @classmethod
     def _repeat_folds_only(cls, keys: Any) -> Any:
-        if isinstance(keys, dict) and keys.get("method") in ("holdout", "time"):
+        if isinstance(keys, dict) and str(keys.get("method")).lower() in ("holdout", "time"):
             return {"repeats": 1, **keys}
         return keys
 
@@ -152,10 +181,10 @@ class Training(Section):
     """How a network is trained. A list in place of any value is swept."""
 
     recipe: Literal["plain", "strong"] = "plain"
-    """`strong` changes the defaults below to the best that we have measured."""
+    """`strong` sets the defaults `embedding: auto` and `ensemble: 5`."""
     scaling: Literal["standard", "robust", "quantile", "none"] = "standard"
     """Scaling of numeric inputs. Any but `none` also standardises a numeric target."""
-    activation: names.Activation = "relu"
+    activation: names.Activation = "leaky_relu"
     """Activation of the hidden layers."""
     output_activation: names.OutputActivation = "auto"
     """`auto` is softmax for classes (sigmoid with a binary loss), and linear for numbers."""
@@ -163,9 +192,9 @@ class Training(Section):
     """Initialiser of the kernels. Biases start at zero."""
     loss: names.Loss = "auto"
     """`auto` is cross-entropy for classes, and squared error for numbers."""
-    optimizer: names.Optimizer = "adam"
-    """Keras's optimiser, with its default settings."""
-    learning_rate: Positive = 0.003
+    optimizer: names.Optimizer = "adamw"
+    """Keras's optimiser, with its defaults for all that is not set here."""
+    learning_rate: Positive = 0.005
     """The rate at the first epoch."""
     schedule: Literal["constant", "plateau", "cosine"] = "plateau"
     """`plateau` halves the rate when validation loss stalls; `cosine` ends near 0 at `epochs`."""
@@ -178,7 +207,7 @@ class Training(Section):
     restore_best: bool = True
     """With early stopping, keep the weights of the best epoch rather than the last."""
     weight_decay: Annotated[float, Field(ge=0)] | None = None
-    """Decoupled weight decay. Keras's default is 0.004 for `adamw`, and otherwise none."""
+    """Decoupled weight decay. The default is 0.1 for `adamw`, and otherwise 0."""
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0
     """Share of hidden units dropped at each step."""
     clip_norm: Positive | None = None
@@ -187,8 +216,8 @@ class Training(Section):
     """`balanced` gives each class the same total weight in the loss."""
     residual: bool = False
     """Add a hidden layer's input to its output, where it is as wide as the hidden layer before."""
-    embedding: Annotated[int, Field(ge=0, le=256)] = 0
-    """Quantile bins of a piecewise-linear embedding of each number; 0 for none."""
+    embedding: Annotated[int, Field(ge=0, le=256)] | Literal["auto"] = 0
+    """Quantile bins of a piecewise-linear embedding of each number; `auto` is 4 to 128, by size."""
     ensemble: Annotated[int, Field(ge=1, le=64)] = 1
     """Networks trained per replicate, whose predictions are averaged."""
     seed: Seed | None = None

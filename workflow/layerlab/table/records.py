@@ -20,6 +20,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from layerlab import limits
 from layerlab.config.schema import Reading
 from layerlab.errors import LayerlabError, suggest
+from layerlab.table.numbers import THOUSANDS
 from layerlab.table.spelling import folded
 
 Record = tuple[int, list[str]]  # the line it starts on, and its cells
@@ -157,4 +158,7 @@ def _sheet(path: Path, reading: Reading, wanted: Sequence[str]) -> tuple[str, li
 
 
 def _cell(value: object) -> str:
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    if not isinstance(value, float):
+        return str(value)
+    # A fourth decimal keeps a true number from being read as a thousand, as text may be.
+    return f"{value:.4f}" if THOUSANDS.fullmatch(str(value)) else str(value).removesuffix(".0")

@@ -25,7 +25,8 @@ class ColumnReader:
     def __init__(self, cells: Cells, reading: Reading) -> None:
         self.cells, self.reading = cells, reading
         self.delimited = "separator" in cells.layout
-        self.decimal = decimal_mark(cells.columns) if self.delimited else None
+        typed = not self.delimited and "sheet" not in cells.layout
+        self.decimal = None if typed else decimal_mark(cells.columns)
         self.blanks = [*BLANKS, *(text.strip().lower() for text in reading.missing)]
         spellings = pa.array([text.replace(",", ".") for text in reading.missing], pa.string())
         self.sentinels = parse_numbers(spellings, ".")
@@ -91,7 +92,7 @@ class ColumnReader:
         if self.reading.decimal and self.delimited:
             marks = [self.reading.decimal]
         elif (
-            usual == ","
+            "," in (usual, self.reading.decimal)
             or (usual is None and self.cells.layout.get("separator") == ";")
             or pc.any(pc.match_substring(present, ",")).as_py()
         ):

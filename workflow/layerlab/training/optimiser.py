@@ -33,6 +33,8 @@ class StackedOptimiser:
     def __init__(self, architecture: Architecture, training: Training, replay: bool) -> None:
         kind = type(keras.optimizers.get(training.optimizer))
         options = {"weight_decay": training.weight_decay, "global_clipnorm": training.clip_norm}
+        if not training.weight_decay and training.optimizer != "adamw":
+            del options["weight_decay"]  # decay by zero would still be computed
         if replay and training.optimizer == "adam":
             # Keras 2 rounded these before taking 1 - beta, which is enough to move an early stop.
             options |= {"beta_1": float(np.float32(0.9)), "beta_2": float(np.float32(0.999))}

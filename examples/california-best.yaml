@@ -1,0 +1,12 @@
+# The strong recipe against boosted trees, with a plain network to show what the recipe buys.
+title: Can a network beat boosted trees on California housing?
+
+studies:
+  california:
+    data: {source: "sklearn:california_housing", target: MedHouseVal}
+    split: {folds: 5, repeats: 1}
+    networks:
+      - {name: plain, layers: [128, 128, 128]}
+      - name: strong
+        layers: [128, 128, 128]
+        training: {recipe: strong, dropout: 0.1, weight_decay: 0.5, residual: true, learning_rate: 0.002}
