@@ -32,7 +32,7 @@ def timed(command: list[str], folder: Path) -> Timing:
     peaks, done = [(0, 0)], threading.Event()
 
     def watch(root: psutil.Process) -> None:
-        while not done.wait(0.5):
+        while not done.wait(1):
             with suppress(psutil.Error):
                 memory = [p.memory_full_info() for p in (root, *root.children(recursive=True))]
                 peaks.append((sum(m.pss for m in memory), max(m.rss for m in memory)))

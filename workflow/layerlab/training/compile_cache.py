@@ -41,6 +41,13 @@ def compiling(threads: int, *key: object) -> Iterator[None]:
     entry = folder / f"{digest(_machine(), os.environ.get('XLA_FLAGS'), key)}.zip"
     with tempfile.TemporaryDirectory(prefix="layerlab-") as private:
         os.environ["TF_XLA_FLAGS"] = f'--tf_xla_persistent_cache_directory="{private}"'
+        # XLA runs on its device's thread pool. A device per thread, each with a pool of one, lets
+        # stacks run side by side while every sum keeps its order.
+        os.environ["TF_OVERRIDE_GLOBAL_THREADPOOL"] = "1"
+        tf.config.set_logical_device_configuration(
+            tf.config.list_physical_devices("CPU")[0],
+            [tf.config.LogicalDeviceConfiguration() for _ in range(threads)],
+        )
         known = _unpack(entry, Path(private))
         yield
         compiled = sorted(Path(private).iterdir())

@@ -52,7 +52,7 @@ class Engine:
         self.batch = min(int(training.batch_size), train_rows)
         self.steps = -(-train_rows // self.batch)
         self.loss = keras.losses.get(training.loss)
-        self.optimiser = StackedOptimiser(architecture, training, replay)
+        self.optimiser = StackedOptimiser(architecture, training, stack, replay)
         self._epoch = tf.function(self._trace_epoch, jit_compile=True, autograph=False)
         # Scoring runs too few operations to repay compiling them.
         self._score = tf.function(
@@ -72,7 +72,7 @@ class Engine:
         data = self._stacked_rows(members)
         initial = np.zeros((self.stack, self.architecture.parameters), np.float32)
         initial[: len(members)] = [member.weights for member in members]
-        weights, state = tf.constant(initial), self.optimiser.initial_state(self.stack)
+        weights, state = tf.constant(initial), [*map(tf.constant, self.optimiser.initial_state)]
         keys = np.zeros(self.stack, np.uint32)
         keys[: len(members)] = [member.dropout_key for member in members]
         scored = {

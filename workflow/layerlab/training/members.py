@@ -26,7 +26,9 @@ class Fitted:
 
     @classmethod
     def on(cls, table: Table, replicate: Replicate, training: Training) -> Self:
-        preparation = Preparation.fit(table, replicate.train, training.scaling, int(training.embedding))
+        preparation = Preparation.fit(
+            table, replicate.train, training.scaling, int(training.embedding)
+        )
         free = training.loss in DISTANCE_LOSSES and training.output_activation == "linear"
         if table.classes or training.scaling == "none" or not free:
             return cls(replicate, preparation)

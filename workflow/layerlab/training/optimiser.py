@@ -30,7 +30,9 @@ class _Stateless(keras.optimizers.Optimizer):  # type: ignore[misc]
 
 
 class StackedOptimiser:
-    def __init__(self, architecture: Architecture, training: Training, replay: bool) -> None:
+    def __init__(
+        self, architecture: Architecture, training: Training, stack: int, replay: bool
+    ) -> None:
         kind = type(keras.optimizers.get(training.optimizer))
         options = {"weight_decay": training.weight_decay, "global_clipnorm": training.clip_norm}
         if not training.weight_decay and training.optimizer != "adamw":
@@ -45,21 +47,24 @@ class StackedOptimiser:
         self.shapes = architecture.shapes if per_tensor else [(architecture.parameters,)]
         self.keras.build([keras.Variable(np.zeros(shape, np.float32)) for shape in self.shapes])
         self.rate_slot = [v is self.keras._learning_rate for v in self.keras.variables].index(True)
+        self.initial_state = [np.stack([value.numpy()] * stack) for value in self.keras.variables]
+        flat = tf.TensorSpec((stack, architecture.parameters))
+        state = [tf.TensorSpec(value.shape, value.dtype) for value in self.initial_state]
+        # Traced here, as under XLA `vectorized_map` would start AutoGraph, which is slow.
+        self.step = tf.function(self._step, autograph=False).get_concrete_function(
+            flat, flat, state, tf.TensorSpec((stack,))
+        )
 
-    def initial_state(self, stack: int) -> list[tf.Tensor]:
-        return [tf.constant(np.stack([value.numpy()] * stack)) for value in self.keras.variables]
-
-    def step(
+    def _step(
         self, weights: tf.Tensor, gradients: tf.Tensor, state: list[tf.Tensor], rates: tf.Tensor
-    ) -> tuple[tf.Tensor, list[tf.Tensor]]:
-        """`weights` and `gradients` are stack × parameters, and `rates` has one per network."""
+    ) -> Any:
+        """New weights and state. Every tensor has the stack as its first axis."""
         state = [rates if slot == self.rate_slot else value for slot, value in enumerate(state)]
-        weights, state = tf.vectorized_map(
-            tf.autograph.experimental.do_not_convert(lambda one: self._step_one(*one)),
+        return tf.vectorized_map(
+            lambda one: self._step_one(*one),
             (weights, gradients, state),
             fallback_to_while_loop=False,
         )
-        return weights, state
 
     def _step_one(self, weights: tf.Tensor, gradients: tf.Tensor, state: list[tf.Tensor]) -> Any:
         def shaped(flat: tf.Tensor) -> list[tf.Tensor]:

@@ -1,11 +1,14 @@
 """Deal a network's replicates and ensemble members into stacks, and train those in threads."""
 
+import itertools
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
+import tensorflow as tf
 
 from layerlab import cost
 from layerlab.architecture import Architecture
@@ -45,11 +48,19 @@ def train_stacks(
     train_rows = max(len(one.replicate.train) for one in fitted)
     engine = Engine(architecture, training, size, len(table.rows), train_rows, replay)
 
+    devices = itertools.cycle(
+        tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
+    )
+    own = threading.local()
+
     def train(start: int) -> list[Result]:
         chosen = slots[start : start + size]
         members = [make_member(table, one, architecture, training, n, replay) for one, n in chosen]
-        fits = engine.fit(members, rates)
-        return finish(Stack(engine, [one for one, _ in chosen], members, fits))
+        with tf.device(own.device):
+            fits = engine.fit(members, rates)
+            return finish(Stack(engine, [one for one, _ in chosen], members, fits))
 
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(
+        threads, initializer=lambda: setattr(own, "device", next(devices))
+    ) as pool:
         return [result for stack in pool.map(train, range(0, len(slots), size)) for result in stack]
