@@ -43,7 +43,11 @@ def sklearn_fit(layers: list[int], fold: Fold, outputs: int, epochs: int, batch:
 
     x, y, test = fold
     model = (MLPClassifier if outputs > 1 else MLPRegressor)(
-        layers, alpha=0, batch_size=batch, max_iter=epochs, n_iter_no_change=epochs, random_state=0
+        hidden_layer_sizes=layers,
+        alpha=0,
+        batch_size=batch,
+        max_iter=epochs,
+        n_iter_no_change=epochs,
     )
     with warnings.catch_warnings(action="ignore"):
         model.fit(x, y)
