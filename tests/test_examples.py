@@ -45,8 +45,9 @@ def test_california_depth(public_tables, tmp_path):
 
 
 def test_california_best(public_tables, tmp_path):
-    project = shortened("california-best", tmp_path, epochs=2).run()
-    assert project.json("california/verdict.json")["estimate"]["test_loss"] < 0.4
+    project = shortened("california-best", tmp_path, epochs=2)
+    project.config["studies"]["california"]["split"]["folds"] = 2
+    assert project.run().json("california/verdict.json")["estimate"]["test_loss"] < 0.4
 
 
 @pytest.mark.parametrize("name", ["sigmoid-sgd", "kfold"])

@@ -115,5 +115,5 @@ def test_command_line_settings_override_the_file(tmp_path):
 @slow
 def test_lint_finds_only_the_documented_exceptions(tmp_path):
     output = run([*SNAKEMAKE, "--lint"], tmp_path, succeed=False)
-    lints = {line.strip(" *:") for line in output.splitlines() if line.startswith("    * ")}
+    lints = {line.strip(" *:.") for line in output.splitlines() if line.startswith("    * ")}
     assert lints and all(lint in (ROOT / "docs/architecture.md").read_text() for lint in lints)

@@ -122,11 +122,8 @@ def _training(chosen: dict[str, Any], study: Study, key: str) -> Training:
         settings["seed"] = study.seed
     if settings.get("weight_decay") is None:
         settings["weight_decay"] = ADAMW_DECAY * (settings.get("optimizer", "adamw") == "adamw")
-    if study.replay:
-        if settings.setdefault("initializer", "glorot_uniform") != "glorot_uniform":
-            raise LayerlabError(f"{key}: `replay` needs `initializer: glorot_uniform`.")
-        if settings.get("ensemble", 1) > 1:
-            raise LayerlabError(f"{key}: `replay` trains single networks; set `ensemble: 1`.")
+    if study.replay and settings.get("ensemble", 1) > 1:
+        raise LayerlabError(f"{key}: `replay` trains single networks; set `ensemble: 1`.")
     if study.split.validation == 0:
         if chosen.get("schedule") == "plateau":
             raise LayerlabError(f"{key}: `schedule: plateau` needs `split.validation` above 0.")

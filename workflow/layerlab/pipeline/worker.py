@@ -65,7 +65,7 @@ class Worker:
                 f"run again with fewer cores or more memory. Finished results are kept.{see_log}"
             ) from None
         if not succeeded:
-            raise LayerlabError(result)
+            raise LayerlabError(f"{result}\n(log: {log})" if log else result)
         return result
 
     def _request(self, module: str) -> Connection:
@@ -134,7 +134,7 @@ def _run(job: Connection) -> None:
         print(function, *(repr(argument)[:2000] for argument in arguments), sep="\n", flush=True)
         reply = True, getattr(importlib.import_module(f"layerlab.{module}"), name)(*arguments)
     except Exception as error:
-        reply = False, _explained(error, log)
+        reply = False, _explained(error)
     with suppress(OSError):
         print(reply[1] or "Done", f"({time.perf_counter() - start:.2f} s)", flush=True)
     job.send(reply)
@@ -145,7 +145,7 @@ def _end_with_caller(job: Connection) -> None:
     os._exit(1)
 
 
-def _explained(error: Exception, log: Path | None) -> str:
+def _explained(error: Exception) -> str:
     if isinstance(error, LayerlabError):
         return str(error)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
@@ -160,7 +160,7 @@ def _explained(error: Exception, log: Path | None) -> str:
         return f"{error}. Run from a folder that you can write to."
     with suppress(OSError):
         traceback.print_exception(error)
-    return f"Unexpected {type(error).__name__}: {error}" + (f"\nSee {log}." if log else "")
+    return f"Unexpected {type(error).__name__}: {error}"
 
 
 if __name__ == "__main__":

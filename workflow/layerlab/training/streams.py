@@ -19,7 +19,7 @@ def initial_weights(
     architecture: Architecture, initializer: str, seed: Seed, replay: bool
 ) -> list[np.ndarray]:
     """Kernels and biases."""
-    if replay:
+    if replay and initializer == "glorot_uniform":
         with _global_seed:
             tf.random.set_seed(seed[0] + seed[1])
             bounds = [np.sqrt(6 / sum(shape)) for shape in architecture.kernels]
