@@ -21,6 +21,7 @@ REMEDIES: dict[str, dict[str, Any]] = {
         "activation": "leaky_relu",
         "initializer": "he_normal",
         "scaling": "standard",
+        "learning_rate": 0.005,
     },
     "divergence": {"learning_rate": 0.001, "clip_norm": 1.0, "scaling": "standard"},
 }

@@ -39,7 +39,8 @@ def write_figures(verdict_path: Path, output: Path) -> None:
         for network in networks:
             network["width"] = max(network["layers"])
         for size in ("parameters", "depth", "width"):
-            figures[f"by-{size}"] = _against(size, verdict, networks, name)
+            if len({network[size] for network in networks}) > 1:
+                figures[f"by-{size}"] = _against(size, verdict, networks, name)
         best = verdict["models"][verdict["best"]]
         grid = [
             n for n in networks if len(set(n["layers"])) == 1 and recipe_of(n) == recipe_of(best)
@@ -185,4 +186,5 @@ def _failures(networks: list[Model]) -> Figure:
     ]
     bars = axes.bar(list(map(str, depths)), shares, color=colour(1), width=0.6)
     axes.bar_label(bars, fmt="%.0f")
+    axes.set(xlim=(-1, len(depths)), ylim=(0, 105))
     return figure
