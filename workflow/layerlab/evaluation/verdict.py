@@ -201,9 +201,9 @@ def _beside(reference: Reference, runs: pd.DataFrame) -> list[dict[str, Any]]:
                 f"references: {reference.model!r} has no {column!r}. {suggest(column, own.columns)}"
             )
         ours = own[column].dropna().to_numpy(float)
-        # Equal to the digits that were published counts as equal.
+        # Equal to the digits that were published, rounded or cut, counts as equal.
         decimals = len(np.format_float_positional(value).partition(".")[2])
-        equal = np.abs(ours - value) <= 0.51 * 10.0 ** -max(decimals, 3)
+        equal = np.abs(ours - value) <= 0.99 * 10.0 ** -max(decimals, 3)
         lines.append(
             {
                 "model": reference.model,
