@@ -11,6 +11,10 @@ from layerlab.config.schema import Entry, Study, Training
 from layerlab.errors import LayerlabError, suggest
 
 ADAMW_DECAY = 0.1
+OUTSIDE_THE_EPOCH = {
+    *("recipe", "seed", "initializer", "scaling", "watch_test"),
+    *("learning_rate", "schedule", "epochs", "patience", "restore_best"),
+}
 RECIPES: dict[str, dict[str, Any]] = {
     "plain": {},
     "strong": {"embedding": "auto", "ensemble": 5},
@@ -33,6 +37,12 @@ class Network:
     def identity(self) -> list[object]:
         """All that affects training; a name does not."""
         settings = self.training.model_dump(exclude={"recipe"})
+        return [self.depth, self.layers, self.budget, self.activations, settings]
+
+    @property
+    def program(self) -> list[object]:
+        """What shapes the compiled epoch, so that sweeps of the rest can share its code."""
+        settings = self.training.model_dump(exclude=OUTSIDE_THE_EPOCH)
         return [self.depth, self.layers, self.budget, self.activations, settings]
 
     def as_entry(self) -> dict[str, Any]:

@@ -38,7 +38,7 @@ def export(
     """`final` keeps the weights, so that a new verdict with the same choice trains nothing."""
     table, dimensions = Table.load(table_path), Dimensions(**read_facts(table_path)["dimensions"])
     architecture, training = resolve(network, dimensions)
-    with compiling(threads, network.identity, asdict(dimensions), "all rows"):
+    with compiling(threads, network.program, asdict(dimensions), "all rows"):
         fitted = Fitted.on(table, _all_rows(table, 0), training)
         if not final.exists():
             rates = _typical_rates(Runs.load(runs))

@@ -41,7 +41,7 @@ def write_runs(
     """Returns a line of progress."""
     table, replicates = Table.load(table_path), Splits.load(splits).replicates
     dimensions = Dimensions(**read_facts(table_path)["dimensions"])
-    with compiling(threads, network.identity, asdict(dimensions), len(replicates)):
+    with compiling(threads, network.program, asdict(dimensions), len(replicates)):
         runs = train_network(network, table, dimensions, replicates, replay, threads)
     runs.save(output)
     failed = np.count_nonzero(runs.outcomes["status"] != "ok")
