@@ -10,8 +10,6 @@ from joblib import Parallel, delayed
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.preprocessing import StandardScaler
-from tables import data_sections
-from timing import timed_run
 
 from layerlab import metrics
 from layerlab.files import read_json
@@ -19,6 +17,8 @@ from layerlab.preparation import Preparation
 from layerlab.runs import constant_prediction
 from layerlab.splits import Replicate, Splits
 from layerlab.table.store import Table
+from tables import data_sections
+from timing import timed_run
 
 
 def mlp_loss(table: Table, replicate: Replicate) -> float:

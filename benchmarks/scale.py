@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
-from timing import LAYERLAB, Timing, timed, timed_run
 
 from layerlab.config.loading import read_yaml
+from timing import LAYERLAB, Timing, timed, timed_run
 
 ONE = [{"layers": [64, 64]}]
 # Rows, columns, classes (0 for regression), networks.
