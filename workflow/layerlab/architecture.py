@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from layerlab.config import names
 from layerlab.config.networks import Network
 from layerlab.config.schema import Training
 from layerlab.errors import LayerlabError
+from layerlab.files import read_facts
 from layerlab.preparation import Preparation
 from layerlab.table.store import Table
 
@@ -34,6 +36,11 @@ class Dimensions:
     def of(cls, table: Table) -> Self:
         preparation = Preparation.fit(table, np.arange(len(table.rows)), "none")
         return cls(len(table.rows), preparation.width, len(preparation.scales), len(table.classes))
+
+    @classmethod
+    def stored(cls, table: Path) -> Self:
+        """As saved with the table, without loading its rows."""
+        return cls(**read_facts(table)["dimensions"])
 
 
 @dataclass(frozen=True)

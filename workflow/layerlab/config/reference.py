@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from layerlab.config import schema
 from layerlab.config.loading import section_in
+from layerlab.config.section import choices
 
 MARK = "<!-- `make reference` writes all below this line. -->\n"
 SECTIONS: dict[str, type[BaseModel]] = {
@@ -36,8 +37,8 @@ def tables() -> str:
             default = "required" if field.is_required() else ""
             if not (default or field.default is None or section_in(field.annotation)):
                 default = f"`{json.dumps(field.default)}`".replace('"', "")
-            choices = ", ".join(f"`{choice}`" for choice in schema.choices(field.annotation))
-            meaning = f"{field.description} Names: {choices}." if choices else field.description
+            names = ", ".join(f"`{choice}`" for choice in choices(field.annotation))
+            meaning = f"{field.description} Names: {names}." if names else field.description
             lines.append(f"| `{key}` | {default} | {meaning} |")
     return "\n".join(lines) + "\n"
 

@@ -2,13 +2,11 @@
 
 import codecs
 import re
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     create_model,
     field_validator,
@@ -17,24 +15,7 @@ from pydantic import (
 
 from layerlab import limits
 from layerlab.config import names
-
-
-def _listed(value: object) -> object:
-    return value if isinstance(value, list) else [value]
-
-
-def choices(annotation: Any) -> list[str]:
-    """The names that a field accepts."""
-    inner = get_args(annotation)
-    if get_origin(annotation) is Literal:
-        return list(inner)
-    return [choice for one in inner for choice in choices(one)]
-
-
-def _lowered(value: object, known: list[str]) -> object:
-    if isinstance(value, list):
-        return [_lowered(item, known) for item in value]
-    return value.lower() if isinstance(value, str) and value.lower() in known else value
+from layerlab.config.section import Section, listed, swept
 
 
 def _no_truth_value(value: object) -> object:
@@ -55,41 +36,16 @@ Depth = Annotated[int, Field(ge=1, le=limits.DEPTH)]
 Seed = Annotated[int, Field(ge=0, le=2_000_000_000)]
 Positive = Annotated[float, Field(gt=0)]
 ColumnName = int | str
-Columns = Annotated[list[ColumnName], BeforeValidator(_listed)]
+Columns = Annotated[list[ColumnName], BeforeValidator(listed)]
 Task = Literal["classification", "regression"]
 Baseline = Literal["constant", "linear", "boosting"]
 Metric = Literal["loss", "accuracy", "balanced_accuracy", "f1", "auc", "rmse", "mae", "r2"]
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        allow_inf_nan=False,
-        coerce_numbers_to_str=True,
-        use_attribute_docstrings=True,
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _as_typed(cls, keys: Any) -> Any:
-        """Take names in any letter case, and a section with nothing in it as absent."""
-        if not isinstance(keys, dict):
-            return keys
-        tidied = dict(keys)
-        for key in keys.keys() & cls.model_fields.keys():
-            field = cls.model_fields[key]
-            if keys[key] is None and isinstance(field.default, Section):
-                del tidied[key]
-            elif known := choices(field.annotation):
-                tidied[key] = _lowered(keys[key], known)
-        return tidied
-
-
 class Reading(Section):
     """How to read a file's cells. Each key settles something that a file can leave open."""
 
-    missing: Annotated[list[str], BeforeValidator(_listed)] = []
+    missing: Annotated[list[str], BeforeValidator(listed)] = []
     """Further spellings of "no value", such as `-200`."""
     separator: Annotated[str, Field(pattern=r"^([^\r\n\"]|tab|\\t|whitespace)$")] | None = None
     """One character, `tab` or `whitespace`."""
@@ -105,7 +61,7 @@ class Reading(Section):
     """Whether the table's first line names the columns."""
     columns: list[str] | None = None
     """Names for the columns, in order."""
-    skip: Annotated[list[Count], BeforeValidator(_listed)] = []
+    skip: Annotated[list[Count], BeforeValidator(listed)] = []
     """Lines to ignore, counted from 1, such as a line of units or totals."""
 
 
@@ -226,13 +182,6 @@ class Training(Section):
     """Record test loss and accuracy at every epoch, for the plots only."""
 
 
-def _swept(field: Any) -> Any:
-    one = field.rebuild_annotation()
-    several = Annotated[list[one], Field(min_length=1)]  # type: ignore[valid-type]
-    accepted = BeforeValidator(_listed, json_schema_input_type=one | several)
-    return Annotated[several, accepted], Field(None, description=field.description)
-
-
 if TYPE_CHECKING:
     Sweep = Section
 else:
@@ -240,10 +189,10 @@ else:
         "Sweep",
         __base__=Section,
         __doc__=Training.__doc__,
-        **{name: _swept(field) for name, field in Training.model_fields.items()},
+        **{name: swept(field) for name, field in Training.model_fields.items()},
     )
 
-Depths = Annotated[list[Depth], Field(min_length=1), BeforeValidator(_listed)]
+Depths = Annotated[list[Depth], Field(min_length=1), BeforeValidator(listed)]
 
 
 class Grid(Section):
@@ -251,7 +200,7 @@ class Grid(Section):
 
     depths: Depths
     """Numbers of hidden layers."""
-    widths: Annotated[list[Count], Field(min_length=1), BeforeValidator(_listed)]
+    widths: Annotated[list[Count], Field(min_length=1), BeforeValidator(listed)]
     """Units in each hidden layer."""
 
 

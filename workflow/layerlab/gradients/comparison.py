@@ -29,7 +29,7 @@ def write_comparison(
     network: Network, iterations: int, table_path: Path, splits: Path, output: Path
 ) -> None:
     table = Table.load(table_path)
-    architecture, training = resolve(network, Dimensions.of(table))
+    architecture, training = resolve(network, Dimensions.stored(table_path))
     if (
         architecture.parameters > MOST_PARAMETERS
         or architecture.bins

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import keras
@@ -36,7 +36,7 @@ def export(
     importance_path: Path,
 ) -> None:
     """`final` keeps the weights, so that a new verdict with the same choice trains nothing."""
-    table, dimensions = Table.load(table_path), Dimensions(**read_facts(table_path)["dimensions"])
+    table, dimensions = Table.load(table_path), Dimensions.stored(table_path)
     architecture, training = resolve(network, dimensions)
     with compiling(threads, network.program, asdict(dimensions), "all rows"):
         fitted = Fitted.on(table, _all_rows(table, 0), training)
@@ -91,7 +91,7 @@ def _refit(
         return [(f.weights, d.status) for f, d in zip(stack.fits, diagnose(stack), strict=True)]
 
     for stream in range(ATTEMPTS):
-        attempt = Fitted(_all_rows(table, stream), fitted.preparation, fitted.centre, fitted.spread)
+        attempt = replace(fitted, replicate=_all_rows(table, stream))
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             members = train_stacks(
                 table, [attempt], architecture, training, finish, threads=threads, rates=rates

@@ -11,7 +11,7 @@ from typing import Any
 from layerlab.architecture import Dimensions
 from layerlab.config.networks import expand
 from layerlab.config.schema import ColumnName, Config, Study
-from layerlab.files import checksum, digest, read_facts
+from layerlab.files import checksum, digest
 from layerlab.pipeline.code import code_digest, workflow_folder
 from layerlab.table import source
 
@@ -145,7 +145,7 @@ class StudyPlan:
 
     @cached_property
     def _dimensions(self) -> Dimensions:
-        return Dimensions(**read_facts(self.table)["dimensions"])
+        return Dimensions.stored(self.table)
 
     @property
     def shareable_config(self) -> dict[str, Any]:

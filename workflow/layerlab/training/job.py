@@ -10,7 +10,6 @@ import numpy as np
 from layerlab import metrics
 from layerlab.architecture import Dimensions, resolve
 from layerlab.config.networks import Network
-from layerlab.files import read_facts
 from layerlab.runs import Runs, constant_prediction
 from layerlab.splits import Replicate, Splits
 from layerlab.table.store import Table
@@ -40,7 +39,7 @@ def write_runs(
 ) -> str:
     """Returns a line of progress."""
     table, replicates = Table.load(table_path), Splits.load(splits).replicates
-    dimensions = Dimensions(**read_facts(table_path)["dimensions"])
+    dimensions = Dimensions.stored(table_path)
     with compiling(threads, network.program, asdict(dimensions), len(replicates)):
         runs = train_network(network, table, dimensions, replicates, replay, threads)
     runs.save(output)
