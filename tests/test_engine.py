@@ -171,6 +171,22 @@ def test_a_test_row_changes_nothing_that_is_fitted():
     assert first.history["test_loss"][0, 0] != second.history["test_loss"][0, 0]
 
 
+@pytest.mark.parametrize("embedding", [0, 4])
+def test_a_test_row_cannot_bring_a_constant_column_into_training(embedding):
+    x, y = blobs(60)
+    without = table_of(x, y)
+    replicate = make_splits(without, Split(), 0).replicates[0]
+    constants = np.zeros((60, 2))
+    constants[replicate.test] = 1
+    table = table_of(np.column_stack([constants, x]), y)
+    table.columns[0] = Column("kind", "category", levels=["a", "b"])
+    first, second = (
+        train(one, replicates=[replicate], epochs=3, embedding=embedding)[0].predicted
+        for one in (without, table)
+    )
+    np.testing.assert_allclose(first, second, atol=1e-6)
+
+
 def test_the_scale_of_the_target_does_not_matter():
     x = blobs(150)[0]
     y = x[:, 0] * x[:, 1]

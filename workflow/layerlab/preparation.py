@@ -49,13 +49,15 @@ class Preparation:
         scales, categories = [], []
         for position in table.positions("feature"):
             column, values = table.columns[position], table.values[:, position][rows]
-            if column.type == "category":
-                categories.append(Levels(position, _common_codes(values)))
-            else:
+            if column.type != "category":
+                parts = {part: _part(values, part) for part in _parts(column)}
                 scales += [
-                    _fit_scale(position, part, _part(values, part), scaling, bins)
-                    for part in _parts(column)
+                    _fit_scale(position, part, numbers, scaling, bins)
+                    for part, numbers in parts.items()
+                    if _varies(numbers)
                 ]
+            elif _varies(values):
+                categories.append(Levels(position, _common_codes(values)))
         return cls(scales, categories)
 
     @classmethod
@@ -76,7 +78,7 @@ class Preparation:
 
     @property
     def width(self) -> int:
-        # One input that is always zero stands in when every category is rare.
+        # One input that is always zero stands in when nothing varies, or every category is rare.
         return max(1, len(self.sources))
 
     def apply(self, values: np.ndarray) -> np.ndarray:
@@ -97,6 +99,11 @@ class Preparation:
         for levels in self.categories:
             codes = np.nan_to_num(values[:, levels.column], nan=MISSING_LEVEL)
             yield from (codes == code for code in levels.codes)
+
+
+def _varies(values: np.ndarray) -> bool:
+    """Training can learn nothing from a constant, so other values must not reach the network."""
+    return not (np.isnan(values).all() or (values == values[0]).all())
 
 
 def _common_codes(values: np.ndarray) -> list[int]:
@@ -122,11 +129,8 @@ def _part(values: np.ndarray, part: str) -> np.ndarray:
 
 def _fit_scale(column: int, part: str, values: np.ndarray, scaling: str, bins: int) -> Scale:
     known = np.sort(values[~np.isnan(values)])
-    if len(known) == 0:
-        return Scale(column, part, 0.0, False, [0.0], [0.0])
     median = float(known[len(known) // 2])
-    if known[0] == known[-1]:
-        # Training can learn nothing about a constant, so other values must not reach the network.
+    if known[0] == known[-1]:  # only its gaps vary
         knots, scaled = known[:1], np.zeros(1)
     elif bins or scaling == "quantile":
         knots, ranks = _quantile_knots(known, bins or QUANTILE_KNOTS)

@@ -10,6 +10,7 @@ from layerlab.architecture import Architecture
 
 # Below this many multiplications, calling a matrix routine costs more than the product.
 TINY_PRODUCT = 512
+SPARE = -1.0  # in the place of an embedded number that only other networks of the stack have
 
 
 @dataclass(frozen=True)
@@ -57,15 +58,16 @@ def forward(
 
 
 def _embedded(architecture: Architecture, inputs: tf.Tensor) -> tf.Tensor:
-    """Spread each number over its bins: 1 for those it has passed, a share for the one it is in."""
+    """Spread each number over its bins: 1 for those it has passed, a share for the one it is in,
+    less a half. A spare place gives zeros."""
     numbers, bins = architecture.numbers, architecture.bins
     if not (bins and numbers):
         return inputs
-    filled = inputs[:, :, :numbers, None] - tf.range(bins, dtype=inputs.dtype)
+    positions = inputs[:, :, :numbers, None]
+    filled = tf.clip_by_value(positions - tf.range(bins, dtype=inputs.dtype), 0, 1)
+    centred = filled - 0.5 * tf.cast(positions != SPARE, inputs.dtype)
     shape = (tf.shape(inputs)[0], tf.shape(inputs)[1], numbers * bins)
-    return tf.concat(
-        [tf.reshape(tf.clip_by_value(filled, 0, 1) - 0.5, shape), inputs[:, :, numbers:]], 2
-    )
+    return tf.concat([tf.reshape(centred, shape), inputs[:, :, numbers:]], 2)
 
 
 def _product(values: tf.Tensor, kernels: tf.Tensor) -> tf.Tensor:

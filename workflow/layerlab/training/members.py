@@ -13,6 +13,7 @@ from layerlab.splits import Replicate
 from layerlab.table.store import Table
 from layerlab.training import streams
 from layerlab.training.engine import Member
+from layerlab.training.forward import SPARE
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,10 @@ class Fitted:
             return cls(replicate, preparation)
         y = table.y[replicate.train]
         return cls(replicate, preparation, float(y.mean()), float(y.std()) or 1.0)
+
+    def spare_numbers(self, architecture: Architecture) -> int:
+        """The embedded numbers that are constant in this replicate's training rows."""
+        return architecture.numbers - len(self.preparation.scales) if architecture.bins else 0
 
     def predictions(self, outputs: np.ndarray) -> np.ndarray:
         """A network's outputs as numbers in the target's units, or as probabilities."""
@@ -64,15 +69,19 @@ def make_member(
 
     # Replicates can differ in their number of inputs. Each draws weights for its own.
     seed = (training.seed or 0, replicate.stream, number)
-    own = replace(architecture, inputs=fitted.preparation.width)
+    inputs, numbers = fitted.preparation.apply(table.values), len(fitted.preparation.scales)
+    own = replace(architecture, inputs=inputs.shape[1], numbers=numbers)
     parts = streams.initial_weights(own, training.initializer, seed, replay)
-    parts[0] = np.pad(parts[0], [(0, architecture.inputs - own.inputs), (0, 0)])
+    if spare := fitted.spare_numbers(architecture):
+        inputs = np.insert(inputs, [numbers] * spare, SPARE, axis=1)
+        parts[0] = np.insert(parts[0], [numbers * own.bins] * spare * own.bins, 0, axis=0)
+    parts[0] = np.pad(parts[0], [(0, architecture.inputs - inputs.shape[1]), (0, 0)])
 
     scored = {"validation": replicate.validation} if len(replicate.validation) else {}
     if training.watch_test and len(replicate.test):
         scored["test"] = replicate.test
     return Member(
-        inputs=fitted.preparation.apply(table.values),
+        inputs=inputs,
         targets=targets,
         row_weights=row_weights,
         train=replicate.train,

@@ -42,7 +42,8 @@ def train_stacks(
     rates: np.ndarray | None = None,
 ) -> list[Result]:
     """`finish` takes what is wanted of each member, so that a stack's memory can be let go."""
-    architecture = replace(nominal, inputs=max(one.preparation.width for one in fitted))
+    inputs = max(one.preparation.width + one.spare_numbers(nominal) for one in fitted)
+    architecture = replace(nominal, inputs=inputs)
     slots = [(one, number) for one in fitted for number in range(training.ensemble)]
     size = cost.stack_size(nominal, training, len(table.rows), len(slots))
     train_rows = max(len(one.replicate.train) for one in fitted)
