@@ -48,11 +48,11 @@ def write_report(title: str, studies: list[StudyFiles], templates: Path, output:
         data_uri=lambda svg: "data:image/svg+xml," + quote(svg, safe=" /=:;,()+"),
     )
     environment.tests["contains"] = operator.contains
+    environment.globals["higher_is_better"] = metrics.HIGHER_IS_BETTER
     page = environment.get_template("report.html.j2").render(
         title=title,
         studies=[_study(files, number) for number, files in enumerate(studies, 1)],
         versions={"Python": platform.python_version(), **{n: version(n) for n in LIBRARIES}},
-        higher_is_better=metrics.HIGHER_IS_BETTER,
     )
     write_text(output, page)
 
@@ -76,6 +76,8 @@ def number(value: float | None, digits: int = 3) -> str:
         return "–"
     if isinstance(value, int) or value == 0:
         text = f"{value:,.0f}"
+    elif 0.999 < value < 1:  # a score that is not perfect must not look it
+        text = f"{value:.{min(6, math.ceil(-math.log10(1 - value)))}f}"
     elif 1e-4 <= abs(value) < 1e7:
         text = f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
     else:

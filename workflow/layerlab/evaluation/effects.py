@@ -132,7 +132,6 @@ def grid_edges(networks: dict[str, Facts], best: str) -> dict[str, Any] | None:
         elif len(tried) > 1 and own == min(tried) > 1:
             edges.append(bottom)
             grid[key].insert(0, own // 2)
-    untried = [
-        [w] * d for d in grid["depths"] for w in grid["widths"] if [w] * d not in map(list, peers)
-    ]
+    known = {(len(layers), max(layers)) for layers in peers}
+    untried = [[w] * d for d in grid["depths"] for w in grid["widths"] if (d, w) not in known]
     return {"edges": edges, "layers": untried} if edges and untried else None

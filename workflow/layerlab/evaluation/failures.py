@@ -1,10 +1,13 @@
 """Name why replicates failed, from what training recorded about each layer."""
 
 from collections import Counter
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from layerlab.evaluation.statistics import Design
 from layerlab.runs import Runs
 
 DEAD_LAYER = 0.95  # share of rows on which a whole layer outputs zero
@@ -13,6 +16,7 @@ SATURATED = 0.9  # share of a layer's units
 WORSE = 1.25  # times the best model's test loss
 GAP = 1.5  # test loss over training loss
 STILL_FALLING = 0.01  # share of the loss, over the last fifth of the epochs
+NEGLIGIBLE_FALL = 0.001  # in a classifier's loss, which falls for ever once the classes are parted
 
 # tests/test_failures.py makes each failure, and checks that its remedy cures it.
 REMEDIES: dict[str, dict[str, Any]] = {
@@ -25,6 +29,36 @@ REMEDIES: dict[str, dict[str, Any]] = {
     },
     "divergence": {"learning_rate": 0.001, "clip_norm": 1.0, "scaling": "standard"},
 }
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A network's mean losses beside the study's best."""
+
+    test_loss: float
+    train_loss: float
+    best_loss: float  # the lowest test loss of any model
+    best_train_loss: float  # of the network with the lowest test loss
+    behind: bool  # by more than the splits' noise, where that is known
+
+
+def standings(runs: pd.DataFrame, design: Design) -> dict[str, Standing]:
+    """`runs` has a line per model and replicate; only networks have epochs."""
+    by_model = runs.groupby("model")
+    means = by_model[["test_loss", "train_error", "epochs"]].mean()
+    networks = means[means.epochs.notna()]
+    losses = {name: design.per_split(lines.test_loss.to_numpy()) for name, lines in by_model}
+    leader = means.test_loss.idxmin()
+    return {
+        str(name): Standing(
+            own.test_loss,
+            own.train_error,
+            means.test_loss[leader],
+            networks.train_error[networks.test_loss.idxmin()],
+            behind=not design.interval(losses[name] - losses[leader]).low <= 0,
+        )
+        for name, own in networks.iterrows()
+    }
 
 
 def causes(runs: Runs) -> list[str]:
@@ -48,7 +82,7 @@ def _vanishes(layers: dict[str, np.ndarray]) -> bool:
     return bool(first <= VANISHED * last or layers["saturated"].max() >= SATURATED)
 
 
-def diagnosis(runs: Runs, test_loss: float, best_loss: float) -> dict[str, Any]:
+def diagnosis(runs: Runs, standing: Standing) -> dict[str, Any]:
     """A network's commonest cause of failure, evidence from one such replicate, and flags."""
     found = causes(runs)
     counts = Counter(filter(None, found))
@@ -57,13 +91,12 @@ def diagnosis(runs: Runs, test_loss: float, best_loss: float) -> dict[str, Any]:
     layers = {name: values[example] for name, values in runs.evidence.items()}
 
     flags = []
-    if not counts and test_loss > WORSE * best_loss:
-        train_loss = runs.outcomes["train_error"].mean()
-        if test_loss > GAP * train_loss and train_loss < WORSE * best_loss:
-            flags.append("overfitting")
-        elif train_loss > WORSE * best_loss:
+    if not counts and standing.behind and standing.test_loss > WORSE * standing.best_loss:
+        if standing.train_loss > WORSE * standing.best_loss:
             flags.append("underfitting")
             cause = "vanishing gradients" if _vanishes(layers) else ""
+        elif standing.train_loss <= min(standing.test_loss / GAP, standing.best_train_loss):
+            flags.append("overfitting")
     if _still_improving(runs):
         flags.append("still improving")
     return {
@@ -82,8 +115,10 @@ def _still_improving(runs: Runs) -> bool:
         return False
     cut = max(1, limit * 4 // 5)
     earlier = curves[:, :cut].min(axis=1) if limit > 1 else np.inf
-    falling = curves[:, min(cut, limit - 1) :].min(axis=1) < (1 - STILL_FALLING) * earlier
-    return bool(falling.mean() >= 0.5)
+    lower = np.minimum(
+        (1 - STILL_FALLING) * earlier, earlier - NEGLIGIBLE_FALL * (runs.predicted.ndim > 1)
+    )
+    return bool((curves[:, min(cut, limit - 1) :].min(axis=1) < lower).mean() >= 0.5)
 
 
 def _floor(runs: Runs) -> float:

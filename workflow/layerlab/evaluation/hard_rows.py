@@ -146,6 +146,7 @@ def _classes(
     columns = {
         "actual": labels[y[hard]],
         "predicted": labels[chosen],
+        "taken_for": labels[np.where(np.eye(len(labels))[y[hard]], -1, probabilities).argmax(1)],
         "miss_rate": tally.hardness[hard],
         "networks_missing": tally.networks_missing[hard],
         "networks": tally.networks[hard],
@@ -161,12 +162,16 @@ def _classes(
 def _numbers(
     table: Table, tally: Tally, hard: np.ndarray, near: np.ndarray
 ) -> tuple[dict[str, Any], np.ndarray]:
-    """A value is doubted when it lies far from the networks and from neighbours that agree."""
+    """A value is doubted when networks and neighbours agree on another, far from it."""
     y, around = table.y[hard], table.y[near]
     typical = np.nanmedian(tally.hardness)
     middle = np.median(around, axis=1)
     scatter = np.median(np.abs(around - middle[:, None]), axis=1)
-    mislabelled = (tally.hardness[hard] > 8 * typical) & (np.abs(y - middle) > 6 * scatter)
+    mislabelled = (
+        (tally.hardness[hard] > 8 * typical)
+        & (np.abs(y - middle) > 6 * scatter)
+        & (np.abs(tally.predicted[hard] - middle) < tally.hardness[hard] / 2)
+    )
     columns = {
         "actual": y,
         "predicted": tally.predicted[hard],

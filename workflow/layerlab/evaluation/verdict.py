@@ -73,15 +73,15 @@ def make_verdict(results: Results, runs: pd.DataFrame, settings: Verdict) -> dic
     best, recommended = (
         names[i] for i in choose(np.array([errors[name] for name in names]), candidates, design)
     )
-    for name, gap in _gaps(errors, best, design).items():
-        models[name].update({f"gap_{key}": value for key, value in gap.items()})
-
-    margin = settings.margin or DEFAULT_MARGIN * float(np.nanmean(errors[best]))
     baselines = {
         name: _against(name, {n: errors[n] for n in [name, *names]}, best, design)
         for name in models
         if name not in networks
     }
+    for name, gap in (_gaps({n: errors[n] for n in names}, best, design) | baselines).items():
+        models[name].update({f"gap_{key}": gap[key] for key in ("mean", "low", "high", "p")})
+
+    margin = settings.margin or DEFAULT_MARGIN * float(np.nanmean(errors[best]))
     splits = len(errors[best])
     comparable = baselines and splits > 1
     draws = {
@@ -117,8 +117,7 @@ def make_verdict(results: Results, runs: pd.DataFrame, settings: Verdict) -> dic
 def _summaries(
     results: Results, runs: pd.DataFrame, design: Design, metric: str
 ) -> dict[str, dict[str, Any]]:
-    by_model = runs.groupby("model")
-    best_loss = by_model.test_loss.mean().min()
+    by_model, standings = runs.groupby("model"), failures.standings(runs, design)
     models = {}
     for name, trained in results:
         lines = by_model.get_group(name)
@@ -133,7 +132,7 @@ def _summaries(
         if trained.facts["kind"] == "network":
             model |= lines.filter(regex="^(epochs|train_|validation_)").mean().to_dict()
             model["confusion"] = _confusion(results, trained)
-            model |= failures.diagnosis(trained, model["test_loss"], best_loss)
+            model |= failures.diagnosis(trained, standings[name])
         models[name] = model
     return models
 

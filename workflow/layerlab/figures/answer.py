@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from layerlab.evaluation.results import Results
-from layerlab.figures.canvas import GREY, MARKERS, colour, label, legend, plot, write_bundle
+from layerlab.figures.canvas import GREY, MARKERS, colour, label, plot, side_legend, write_bundle
 from layerlab.figures.network import MOST_POINTS, learning_curves
 from layerlab.files import read_json
 from layerlab.runs import Runs
@@ -95,7 +95,7 @@ def _residuals(actual: np.ndarray, predicted: np.ndarray) -> Figure:
 
 
 def _map(hard: dict[str, Any], classes: list[str]) -> Figure:
-    figure, axes = plot("first principal component", "second principal component", (6, 4.2))
+    figure, axes = plot("first principal component", "second principal component", (7, 4.2))
     sample, target, marked = (np.array(hard["map"][k], float) for k in ("sample", "target", "hard"))
     if 0 < len(classes) <= 7:
         for code, name in enumerate(classes):
@@ -106,7 +106,7 @@ def _map(hard: dict[str, Any], classes: list[str]) -> Figure:
                 "rasterized": True,
             }
             axes.plot(*sample[target == code].T, MARKERS[code], gid=label(name), **style)
-        legend(axes, loc="lower center", bbox_to_anchor=(0.5, 0.96), ncols=4, markerscale=2)
+        side_legend(axes, 0.5 + 0.06 * max(len(label(name)) for name in classes), markerscale=2)
     else:
         shades = GREY if classes else target.argsort().argsort()
         axes.scatter(

@@ -71,6 +71,13 @@ def legend(axes: Axes, **options: Any) -> None:
             artist.set_gid(None)
 
 
+def side_legend(axes: Axes, inches: float, **options: Any) -> None:
+    """A legend to the right, in room taken from the axes."""
+    box, share = axes.get_position(), inches / axes.figure.bbox.width * axes.figure.dpi
+    axes.set_position((box.x0, box.y0, box.width - share, box.height))
+    legend(axes, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1.4, **options)
+
+
 def colour(number: int) -> str:
     return COLOURS[number % len(COLOURS)]
 

@@ -15,9 +15,9 @@ from layerlab.figures.canvas import (
     MARKERS,
     colour,
     label,
-    legend,
     logarithmic,
     plot,
+    side_legend,
     write_bundle,
 )
 from layerlab.files import read_json
@@ -128,9 +128,7 @@ def _against(size: str, verdict: dict[str, Any], networks: list[Model], name: st
         axes.locator_params(axis="x", integer=True, nbins=8)
     else:
         logarithmic(axes.xaxis, np.array([network[size] for network in networks], float))
-    box = axes.get_position()
-    axes.set_position((box.x0, box.y0, box.width - 0.2, box.height))
-    legend(axes, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1.4)
+    side_legend(axes, 0.96)
     return figure
 
 
