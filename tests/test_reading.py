@@ -89,6 +89,8 @@ def test_every_format(tmp_path):
     CLEAN.to_parquet(tmp_path / "t.parquet")
     with pd.ExcelWriter(tmp_path / "t.xlsx") as workbook:
         pd.DataFrame({"notes": ["none"]}).to_excel(workbook, sheet_name="About")
+        key = pd.DataFrame({"column": CLEAN.columns, "meaning": "see the paper"})
+        key.to_excel(workbook, sheet_name="Key", index=False)
         CLEAN.to_excel(workbook, sheet_name="Data", index=False, startrow=2, startcol=1)
     old = xlwt.Workbook()
     sheet = old.add_sheet("Data")

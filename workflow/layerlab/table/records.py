@@ -146,15 +146,21 @@ def _sheet(path: Path, reading: Reading, wanted: Sequence[str]) -> tuple[str, li
         for n in names
     }
     filled = [name for name in names if any(cell != "" for row in sheets[name] for cell in row)]
-    headed = [
-        name
-        for name in filled
-        if any({*map(folded, wanted)} <= {folded(str(c)) for c in row} for row in sheets[name][:50])
-    ]
-    candidates = headed or filled or names[:1]
+    tops = {n: [[folded(str(c)) for c in row if c != ""] for row in sheets[n][:50]] for n in filled}
+    sought = {*map(folded, wanted)}
+    naming = [name for name in filled if any(sought <= set(row) for row in tops[name])]
+    # A sheet that describes the columns names them too, but below a header of its own.
+    headed = [name for name in naming if sought <= set(_below_titles(tops[name]))]
+    candidates = headed or naming or filled or names[:1]
     if len(candidates) > 1:
         raise LayerlabError(f"the table could be on any of the sheets {candidates}. Set `sheet`.")
     return candidates[0], sheets[candidates[0]]
+
+
+def _below_titles(rows: list[list[str]]) -> list[str]:
+    """The first row that is more than half as full as the fullest."""
+    fullest = max(map(len, rows))
+    return next((row for row in rows if len(row) > fullest // 2), [])
 
 
 def _cell(value: object) -> str:
