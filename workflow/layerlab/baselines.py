@@ -94,7 +94,7 @@ def _boosting(
             l2_regularization=1.0,
             early_stopping=True,
             n_iter_no_change=BOOSTING_PATIENCE,
-            tol=1e-5,
+            tol=1e-5 if numeric else 1e-4,  # log loss falls for ever once the classes are parted
             random_state=0,
         ).fit(x[train], y[train], X_val=x[tuning], y_val=y[tuning])
         for leaves in ((4, 31) if len(train) < SMALL_TABLE else (31,))
