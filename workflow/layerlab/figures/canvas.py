@@ -88,8 +88,12 @@ def logarithmic(axis: Axis, values: np.ndarray) -> None:
     if len(values) and values.min() > 0 and (span := values.max() / values.min()) > 10:
         axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 200 else (1,), numticks=8))
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: _short(value)))
         axis.set_minor_locator(NullLocator())
+
+
+def _short(value: float) -> str:
+    return f"{value / 1000:g}k" if 1e3 <= value < 1e6 else f"{value:g}"
 
 
 def write_bundle(path: Path, figures: dict[str, Figure]) -> None:

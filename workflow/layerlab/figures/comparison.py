@@ -120,9 +120,13 @@ def _against(size: str, verdict: dict[str, Any], networks: list[Model], name: st
             gid=f"{'width' if size == 'depth' else 'depth'} {level}" if number < 10 else None,
         )
     scores = [_number(network[key]) for network in networks]
+    lowest = np.nanmin(scores)
     for number, baseline in enumerate(name for name in verdict["baselines"] if name != "constant"):
-        scores.append(_number(verdict["models"][baseline][key]))
-        axes.axhline(scores[-1], color=GREY, ls=DASHES[1 + number], linewidth=1, gid=baseline)
+        score = _number(verdict["models"][baseline][key])
+        if 0 <= score < lowest / 1000:  # an exact fit would flatten the networks into a line
+            continue
+        scores.append(score)
+        axes.axhline(score, color=GREY, ls=DASHES[1 + number], linewidth=1, gid=baseline)
     _frame(axes, np.array(scores))
     if size == "depth":
         axes.locator_params(axis="x", integer=True, nbins=8)
