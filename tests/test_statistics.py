@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -134,3 +136,19 @@ def test_effects_compare_like_with_like():
 def test_only_formulas_are_escaped_for_spreadsheets():
     cells = pd.Series(["=1+1", "@x", "-1+2", "+cmd", "-1", "-", "16-9", "<=50K"]).map(as_text)
     assert list(cells) == ["'=1+1", "'@x", "'-1+2", "'+cmd", "-1", "-", "16-9", "<=50K"]
+
+
+def test_a_trend_between_folds_does_not_flatter_the_estimate(tmp_path):
+    random, time = np.random.default_rng(0), np.arange(1200.0)
+    signal = time / 100 + random.normal(size=1200)
+    table = table_of(np.column_stack([time, signal]), signal + random.normal(size=1200))
+    table.columns[0] = replace(table.columns[0], role="time")
+    table.save(tmp_path / "table.npz")
+    splits = make_splits(table, Split(method="time", time=0), 0)
+    splits.save(tmp_path / "splits.npz")
+    results = Results(tmp_path / "table.npz", tmp_path / "splits.npz", {"a": tmp_path / "a.npz"})
+    Runs({}, signal[results.tested], {}, {}, {}).save(tmp_path / "a.npz")
+    candidates = Candidates(["a"], np.ones(1), np.zeros(1))
+    draws = corrected_estimate(results, candidates, Design.of(splits.replicates), "loss")["r2"]
+    by_fold = [reference.r2_score(table.y[r.test], signal[r.test]) for r in splits.replicates]
+    assert draws.mean() == pytest.approx(np.mean(by_fold), abs=0.01) and draws.mean() < 0.7

@@ -44,7 +44,7 @@ def weighted(
 
 
 def as_error(metric: str, scores: np.ndarray) -> np.ndarray:
-    """Scores turned so that 0 is perfect and lower is better."""
+    """Scores turned so that 0 is perfect and lower is better; or errors turned back."""
     return 1 - scores if metric in HIGHER_IS_BETTER else scores
 
 

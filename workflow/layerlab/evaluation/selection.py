@@ -84,5 +84,18 @@ def corrected_estimate(
         predicted = Runs.load(results.models[candidates.names[network]]).predicted
         left_out = drawn[chosen == network] == 0
         for name, values in estimates.items():
-            values[chosen == network] = scores(name, predicted, slice(None), left_out)
+            pooled = metrics.as_error(name, scores(name, predicted, slice(None), left_out))
+            error = pooled * _per_fold_over_pooled(results, name, predicted)
+            values[chosen == network] = metrics.as_error(name, error)
     return estimates
+
+
+def _per_fold_over_pooled(results: Results, metric: str, predicted: np.ndarray) -> float:
+    """A draw leaves too few rows in a fold to score it alone, so they are pooled. But runs.csv
+    scores each fold, and a trend between folds would flatter a pooled R²."""
+    scores = [
+        metrics.score(metric, results.actual[span], predicted[span])
+        for span in (slice(None), *results.spans)
+    ]
+    pooled, *folds = metrics.as_error(metric, np.array(scores))
+    return float(np.nanmean(folds) / pooled) if pooled > 0 and np.isfinite(folds).any() else 1.0
