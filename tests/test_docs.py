@@ -49,7 +49,8 @@ def test_links_lead_somewhere():
 
 def test_the_limits_are_documented():
     page = (ROOT / "docs/data.md").read_text()
-    assert all(f"{value:,}" in page for name, value in vars(limits).items() if name.isupper())
+    listed = re.findall(r"\| ([\d,]+) \|\n", page.partition("## Limits")[2])
+    assert listed == [f"{value:,}" for name, value in vars(limits).items() if name.isupper()]
 
 
 @pytest.mark.slow

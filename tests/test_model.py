@@ -12,6 +12,7 @@ import layerlab
 from layerlab.architecture import Architecture
 from layerlab.model.export import keras_model
 from layerlab.model.importance import node_importance
+from layerlab.model.stored import FORMAT_VERSION
 from layerlab.training.forward import forward, unflatten
 from studies import BIN, ROOT, Project, blobs, frame_of, run
 
@@ -44,8 +45,9 @@ def test_a_nodes_importance_is_its_mean_value_times_its_outgoing_weight():
     np.testing.assert_allclose(hidden, expected, atol=1e-5)
 
 
-def test_a_model_of_format_1_predicts_as_when_it_was_saved():
-    folder = ROOT / "tests/models/format-1"
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_model_of_each_format_predicts_as_when_it_was_saved(version):
+    folder = ROOT / f"tests/models/format-{version}"
     predictions = layerlab.predict(folder, folder / "rows.csv")
     pd.testing.assert_frame_equal(
         predictions, pd.read_csv(folder / "predicted.csv"), check_dtype=False, atol=1e-5

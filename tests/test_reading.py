@@ -27,10 +27,17 @@ CLEAN = pd.DataFrame(
 )
 TEXT = CLEAN.to_csv(index=False)
 HEADER, *LINES = TEXT.splitlines()
+SALES = "k,x,y\n" + "".join(f"{'ab'[i % 2]},{i},{i // 5}\n" for i in range(10))
 
 
 def saved(frame=CLEAN, **options):
     return frame.to_csv(index=False, **options)
+
+
+def column(cells, **options):
+    """A file whose column `x` holds these cells."""
+    frame = pd.DataFrame({"x": list(cells)})
+    return saved(frame.assign(z=frame.index % 3, y=frame.index % 2), **options)
 
 
 def dated(pattern):
@@ -71,6 +78,11 @@ def assert_is_clean(table):
             "spaces": TEXT.replace(",", " , "),
             "letter case": "\n".join([HEADER.upper(), *map(str.upper, LINES[:9]), *LINES[9:]]),
             "repeated header": "\n".join([HEADER, *LINES[:9], HEADER, *LINES[9:]]),
+            "two files joined": "\n".join(
+                [HEADER, *LINES[:9], "\ufeff" + HEADER.upper(), *LINES[9:]]
+            ),
+            "a unit": saved(CLEAN.assign(size=[f"{size} m²" for size in CLEAN["size"]])),
+            "aligned, with decimal commas": CLEAN.to_string(index=False, decimal=","),
             "day first": saved(dated("%d/%m/%Y")),
             "month first": saved(dated("%m/%d/%y")),
             "month names": saved(dated("%b %d, %Y")),
@@ -132,6 +144,27 @@ def test_any_number_survives(tmp_path_factory, numbers, decimal):
     assert table.values[:, 0].tolist() == frame.x.tolist()
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("x\tz\ty\n950\t1.299,50\ta\n1.250\t2.400,00\tb\n", [950, 1250]),
+        ("x;z;y\n7.672 €;5,5 %;a\n1.250 €;6,5 %;b\n", [7672, 1250]),
+        ('x,z,y\n"1,574",$3.50,a\n$(2),$4.25,b\n', [1574, -2]),
+        ("x;name;y\n45,8;Doe, Mr. John;a\n7,25;Roe, Mrs. Jane;b\n", [45.8, 7.25]),
+        ('x,text,y\n1,"Good, cheap, fast, tidy.\nThanks",a\n5,fine,b\n', [1, 5]),
+        ("x,y\nJan 1970,a\nMar 1970,b\n", [0, 59]),
+        ("x,y\n01/1970,a\n03/1970,b\n", [0, 59]),
+    ],
+)
+def test_the_rest_of_a_file_settles_a_column(tmp_path, text, expected):
+    assert read_text(tmp_path, text, keep="x").values[:, 0].tolist() == expected
+
+
+def test_aligned_decimal_commas_need_no_header(tmp_path):
+    table = read_text(tmp_path, "1,5  2,25 0\n3,5  4,75 1\n", target=2)
+    assert table.values.tolist() == [[1.5, 2.25, 0], [3.5, 4.75, 1]]
+
+
 def test_missing_values_and_targets(tmp_path):
     text = "x,kind,y\n1.5,None,a\n?,,b\n-200,NA,a\n\ninf,None,b\n2.5,NA,\nNA,k,None\n7,k, A\n"
     table = read_text(tmp_path, text, missing=[-200])
@@ -158,8 +191,16 @@ def test_missing_values_and_targets(tmp_path):
         (TEXT + "1,2024-01-01,Oslo,no,extra\n", r"line 32 has 5 cells.*`skip`", {"skip": [32]}),
         (TEXT + "1,2024-01-01\n", "line 32 has 2 cells", {"skip": 32}),
         ("k,x,y\na,1,1\na,3,2\nb,4,2\nTotal,8,5\n", "line 5.*summary", {"skip": [5]}),
+        (SALES + "Total,45,4\nMedian,4.5,0\n", r"skip: \[12, 13\]", {"skip": [12, 13]}),
+        (SALES + "Total sales,45,\n", "line 12.*summary", {"skip": [12]}),
+        (SALES + ",45,5\n", "line 12.*summary", {"skip": [12]}),
+        (SALES + "Subtotal,45,5\n" + "a,1,0\n" * 9, "line 12.*summary", {"skip": [12]}),
+        (column(f"24-01-{day:02}" for day in range(1, 21)), "two ways", {"dates": "year-first"}),
+        (column(f"03/15/{year}" for year in range(60, 80)), "either century", {"drop": "x"}),
+        (column([*["unknown"] * 30, *range(20)]), "'unknown'", {"missing": "unknown"}),
+        (column([*range(99), *(f"<{i}" for i in range(12))]), "'<0'", {"drop": "x"}),
     ],
-    ids=["dates", "thousands", "stray word", "long line", "short line", "totals"],
+    ids=lambda value: value[-12:] if isinstance(value, str) else "",
 )
 def test_an_ambiguous_file_names_the_line_and_the_key(tmp_path, text, expected, fix):
     with pytest.raises(LayerlabError, match=expected):
@@ -176,6 +217,8 @@ def test_an_ambiguous_file_names_the_line_and_the_key(tmp_path, text, expected, 
         (TEXT, {"target": "twon"}, "no column 'twon'. Did you mean 'town'"),
         (TEXT, {"sha256": "0" * 64}, "checksum"),
         (TEXT.replace("Oslo", '"Oslo', 1), {}, "line .*not closed"),
+        ('x,z,y\n1,",a\n2,",b\n3,k,a\n', {}, "line 2.*not closed"),
+        ('x, y, z\n1, a, "5 inch\n2, b, k\n3, a, k', {}, "line 2.*not closed"),
         ("x,y,y\n1,a,b\n2,b,a\n", {}, "two columns"),
         ("y,x\n" + "".join(f"c{i},{i % 3}\n" for i in range(201)), {}, "limit is 200"),
         ("y" + ",x" * 2000 + "\n" + ("1" + ",2" * 2000 + "\n") * 2, {}, "2,000 columns"),
@@ -213,6 +256,20 @@ def test_columns_that_are_no_features_are_dropped(tmp_path):
     }
     kept = read_text(tmp_path, saved(frame), keep=["id"])
     assert [(h["code"], h["columns"]) for h in hazards(kept, Split())] == [("leak", ["Id"])]
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+def test_the_index_that_pandas_saves_is_no_feature(tmp_path, name):
+    frame = pd.DataFrame({"x": RANDOM.normal(size=100), "y": np.arange(100) // 50})
+    getattr(frame.sample(80, random_state=0), f"to_{name[2:]}")(tmp_path / name)
+    assert [feature.name for feature in read(tmp_path / name).features] == ["x"]
+
+
+def test_a_quantity_is_no_counter_or_subject_for_its_order_or_name(tmp_path):
+    numbers = {name: RANDOM.integers(12, size=200) for name in ("Customer_Age", "key")}
+    frame = pd.DataFrame({"salary": np.arange(200) * 350, **numbers, "y": RANDOM.normal(size=200)})
+    table = read_text(tmp_path, saved(frame))
+    assert len(table.features) == 3 and hazards(table, Split()) == []
 
 
 def test_the_task_is_inferred_and_can_be_overruled(tmp_path):

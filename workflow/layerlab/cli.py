@@ -12,7 +12,7 @@ READING_OPTIONS = {
     "encoding": "the text encoding, such as cp1252 or utf-16",
     "separator": "one character, tab or whitespace",
     "decimal": "the decimal mark",
-    "dates": "day-first or month-first",
+    "dates": "day-first, month-first or year-first",
     "sheet": "a workbook's sheet",
     "header": "true or false: whether the first line names the columns",
 }
@@ -109,4 +109,6 @@ def _predict(model: Path, table: Path, reading: dict[str, Any], output: Path) ->
 
     predictions = predict(model, table, **reading)
     write_csv(output, predictions)
-    print(f"Wrote {len(predictions):,} predictions to {output}")
+    for note in predictions.attrs["notes"]:
+        print(f"Note: {note}")
+    print(f"Wrote {len(predictions):,} prediction{'s' * (len(predictions) != 1)} to {output}")

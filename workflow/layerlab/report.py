@@ -13,8 +13,9 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ruamel.yaml import YAML
 
-from layerlab import metrics
+from layerlab import limits, metrics
 from layerlab.config.networks import layers_text, spelled
+from layerlab.config.schema import HOLDOUT_SHARE
 from layerlab.files import read_json, write_text
 
 LIBRARIES = ("tensorflow", "keras", "scikit-learn", "numpy", "pandas", "snakemake")
@@ -48,7 +49,11 @@ def write_report(title: str, studies: list[StudyFiles], templates: Path, output:
         data_uri=lambda svg: "data:image/svg+xml," + quote(svg, safe=" /=:;,()+"),
     )
     environment.tests["contains"] = operator.contains
-    environment.globals["higher_is_better"] = metrics.HIGHER_IS_BETTER
+    environment.globals.update(
+        higher_is_better=metrics.HIGHER_IS_BETTER,
+        most_epochs=limits.EPOCHS,
+        holdout_share=HOLDOUT_SHARE,
+    )
     page = environment.get_template("report.html.j2").render(
         title=title,
         studies=[_study(files, number) for number, files in enumerate(studies, 1)],

@@ -8,6 +8,8 @@ import numpy as np
 
 from layerlab.files import read_arrays, read_facts, write_arrays
 
+DEAD_LAYER = 0.95  # share of rows on which a whole layer outputs zero
+
 
 @dataclass(frozen=True)
 class Runs:

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from layerlab.config.schema import Split
+from layerlab.config.schema import HOLDOUT_SHARE, Split
 from layerlab.errors import LayerlabError
 from layerlab.files import read_arrays, read_facts, write_arrays
 from layerlab.table.store import Table
@@ -143,7 +143,7 @@ def _at_random(
 
     everything = np.arange(len(strata))
     if split.method == "holdout":
-        tests = [set_aside(everything, split.test or 0.25)]
+        tests = [set_aside(everything, split.test or HOLDOUT_SHARE)]
     else:
         deck = shuffled(everything)
         tests = [deck[fold :: split.folds] for fold in range(split.folds)]
@@ -187,6 +187,6 @@ def _replayed(table: Table, split: Split, seed: int) -> Parts:
         except ValueError as error:
             raise LayerlabError(f"replay: {error} Remove `replay`.") from None
 
-    rest, test = divide(np.arange(len(table.rows)), split.test or 0.25)
+    rest, test = divide(np.arange(len(table.rows)), split.test or HOLDOUT_SHARE)
     train, validation = divide(rest, split.validation)
     return train, validation, test

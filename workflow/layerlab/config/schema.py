@@ -17,6 +17,8 @@ from layerlab import limits
 from layerlab.config import names
 from layerlab.config.section import Section, listed, swept
 
+HOLDOUT_SHARE = 0.25
+
 
 def _no_truth_value(value: object) -> object:
     if isinstance(value, bool):
@@ -51,8 +53,8 @@ class Reading(Section):
     """One character, `tab` or `whitespace`."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark."""
-    dates: Literal["day-first", "month-first"] | None = None
-    """How to read a date such as 01/02/2024."""
+    dates: Literal["day-first", "month-first", "year-first"] | None = None
+    """How to read a date such as 01/02/2024 or 24-01-02."""
     encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
     """The text encoding, such as `cp1252` or `utf-16`."""
     sheet: ColumnName | None = None

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from layerlab.evaluation.statistics import Design
-from layerlab.runs import Runs
+from layerlab.runs import DEAD_LAYER, Runs
 
-DEAD_LAYER = 0.95  # share of rows on which a whole layer outputs zero
 VANISHED = 0.01  # the first hidden layer's gradient, as a share of the last one's
 SATURATED = 0.9  # share of a layer's units
 WORSE = 1.25  # times the best model's test loss

@@ -177,7 +177,7 @@ def _numbers(
         "predicted": tally.predicted[hard],
         "residual": y - tally.predicted[hard],
         "mean_absolute_residual": tally.hardness[hard],
-        "neighbours": ["; ".join(f"{value:.4g}" for value in row) for row in around],
+        "neighbours": ["; ".join(f"{value:.6g}" for value in row) for row in around],
     }
     return columns, mislabelled
 

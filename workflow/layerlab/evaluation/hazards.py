@@ -16,7 +16,10 @@ Hazard = tuple[str, list[str], str]  # code, columns, message
 SAMPLE = 10_000
 GIVEN_AWAY = 0.995  # share of the target's variation
 EXACT = 0.9999
-SUBJECT = re.compile(r"(?i)(subject|patient|participant|person|user|customer|speaker)([\W_]|id|$)")
+SUBJECT = re.compile(
+    r"(?i)(subject|patient|participant|person|user|customer|speaker)"
+    r"[\W_]*(id|no|nr|num|number|code|name)?\W*$"
+)
 
 
 def hazards(table: Table, split: Split) -> list[dict[str, Any]]:

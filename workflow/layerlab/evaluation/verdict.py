@@ -17,7 +17,7 @@ from layerlab.evaluation.results import Results
 from layerlab.evaluation.selection import TOLERATED_FAILURES, Candidates, choose, corrected_estimate
 from layerlab.evaluation.statistics import ALPHA, Design, holm
 from layerlab.files import write_json
-from layerlab.runs import Runs
+from layerlab.runs import DEAD_LAYER, Runs
 from layerlab.spreadsheet import write_csv
 
 DEFAULT_MARGIN = 0.05  # of the best network's error
@@ -110,6 +110,12 @@ def make_verdict(results: Results, runs: pd.DataFrame, settings: Verdict) -> dic
         "effects": effects(networks, errors, design),
         "edge": grid_edges(networks, best),
         "remedies": failures.REMEDIES,
+        "thresholds": {
+            "alpha": ALPHA,
+            "tolerated_failures": TOLERATED_FAILURES,
+            "dead_layer": DEAD_LAYER,
+            "matrix_classes": MATRIX_CLASSES,
+        },
         "models": models,
     }
 

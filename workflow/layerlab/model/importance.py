@@ -54,7 +54,6 @@ def importance(
     drawn = [np.sort(np.argsort(-np.abs(n).max(axis=0))[:DRAWN_NODES]) for n in nodes]
     drawn.append(np.array(labels))
     return {
-        "loss": intact,
         "inputs": {
             name: loss(column) - intact for name, column in zip(names, columns, strict=True)
         },

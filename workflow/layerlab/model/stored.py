@@ -1,6 +1,6 @@
 """An exported model's folder: model.keras, and model.json for all around the network."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,9 +9,10 @@ from layerlab.files import read_json, write_json
 from layerlab.preparation import Preparation
 from layerlab.table.store import Column
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 had no `renamed`, and no `unit` for its columns
 NETWORK_FILE = "model.keras"
 DESCRIPTION_FILE = "model.json"
+READING_KEYS = ("missing", "separator", "encoding")  # those that hold for new files too
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,15 @@ class Description:
     target_centre: float  # a numeric prediction is centre + spread × output
     target_spread: float
     header: bool  # whether the training file named its columns
-    reading: dict[str, Any]  # the reading keys that hold for new files too
+    reading: dict[str, Any]
     columns: list[Column]
     preparation: Preparation
+    renamed: dict[str, str] = field(default_factory=dict)  # by `data.columns`: the header's names
+
+    @property
+    def features(self) -> dict[int, Column]:
+        """By their position among the columns."""
+        return {i: column for i, column in enumerate(self.columns) if column.role == "feature"}
 
     def save(self, folder: Path) -> None:
         write_json(folder / DESCRIPTION_FILE, {"format_version": FORMAT_VERSION, **asdict(self)})

@@ -19,7 +19,7 @@ from layerlab.table.records import SAMPLE_LINES, Record, open_records
 from layerlab.table.spelling import BLANKS, NOT_A_NUMBER, folded, looks_like_data
 
 BLOCK_CELLS = 500_000
-TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|average|mean):?")
+LISTED_LINES = 100
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,8 @@ class Cells:
     names: list[str]
     columns: list[pa.Array]
     lines: np.ndarray  # per row, from 1
-    layout: dict[str, Any]  # separator or sheet, header line, ignored lines
+    layout: dict[str, Any]  # separator or sheet, header line, and what was passed over
+    numeric: frozenset[int] = frozenset()  # columns that the source itself types as numbers
 
     def find(self, name: ColumnName, key: str) -> int:
         """A column's position, from its name in any letter case, or from a position."""
@@ -48,6 +49,8 @@ class Cells:
             hint = hint if self.layout["header"] else f"The file has no header. {hint}"
         if len(self.names) == 1:
             hint += " Only one column was found; if there are more, set `separator`."
+        elif not self.layout["header"] and isinstance(name, str):
+            hint += " If it has one, set `header` or `separator`."
         raise LayerlabError(f"{key}: there is no column {name!r}. {hint}")
 
 
@@ -58,9 +61,17 @@ def read_cells(
     if path.suffix.lower() in (".parquet", ".pq"):
         return _parquet(path, reading)
     with open_records(path, reading, wanted) as (records, layout):
-        skipped = set(reading.skip)
-        filled = (r for r in records if any(map(str.strip, r[1])) and r[0] not in skipped)
-        return _table(islice(filled, most_rows), reading, wanted, layout)
+        skipped, empty = set(reading.skip), []
+
+        def is_filled(record: Record) -> bool:
+            if not (filled := any(map(str.strip, record[1]))):
+                empty.append(record[0])
+            return filled and record[0] not in skipped
+
+        cells = _table(islice(filter(is_filled, records), most_rows), reading, wanted, layout)
+    among_rows = [line for line in empty if cells.lines[0] < line < cells.lines[-1]]
+    cells.layout["empty_lines"] = among_rows[:LISTED_LINES]
+    return cells
 
 
 def cells_of(table: pa.Table) -> Cells:
@@ -74,7 +85,14 @@ def cells_of(table: pa.Table) -> Cells:
         columns.append((name, pc.utf8_trim_whitespace(text.fill_null("")).combine_chunks()))
     names = _distinct([name.strip() for name, _ in columns])
     lines = np.arange(1, len(table) + 1)
-    return Cells(names, [column for _, column in columns], lines, {"header": True})
+    numeric = frozenset(i for i, kind in enumerate(table.schema.types) if _is_number(kind))
+    return Cells(names, [column for _, column in columns], lines, {"header": True}, numeric)
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    )
 
 
 def _parquet(path: Path, reading: Reading) -> Cells:
@@ -90,7 +108,9 @@ def _parquet(path: Path, reading: Reading) -> Cells:
         raise LayerlabError("there are no rows of data.")
     if reading.columns and len(reading.columns) != table.num_columns:
         raise LayerlabError(f"`columns` must name all {table.num_columns} columns.")
-    return cells_of(table.rename_columns(reading.columns or table.column_names))
+    cells = cells_of(table.rename_columns(reading.columns or table.column_names))
+    cells.layout["renamed"] = dict(zip(reading.columns or [], table.column_names, strict=False))
+    return cells
 
 
 def _check_size(rows: int, columns: int) -> None:
@@ -125,10 +145,16 @@ def _table(
 
     names += [""] * (width - len(names))
     used = [i for i in range(width) if names[i] or pc.any(pc.not_equal(columns[i], "")).as_py()]
-    layout = {**layout, "header": header_line, "ignored_lines": ignored}
-    cells = Cells(_distinct([names[i] for i in used]), [columns[i] for i in used], lines, layout)
-    _refuse_totals(cells)
-    return cells
+    layout = {
+        **layout,
+        "header": header_line,
+        "ignored_lines": ignored,
+        "empty_columns": sorted({*range(width)} - {*used}),
+        "renamed": dict(zip(names, map(str.strip, header), strict=False))
+        if reading.columns
+        else {},
+    }
+    return Cells(_distinct([names[i] for i in used]), [columns[i] for i in used], lines, layout)
 
 
 def _filled(cells: list[str]) -> list[str]:
@@ -146,7 +172,8 @@ def _start(head: list[Record], reading: Reading, wanted: Sequence[str]) -> tuple
 
     def is_title(cells: list[str]) -> bool:
         filled = _filled(cells)
-        return len(filled) <= usual // 2 and not looks_like_data(filled[0])
+        sparse_row = len(cells) >= usual and looks_like_data(cells[-1])
+        return len(filled) <= usual // 2 and not (looks_like_data(filled[0]) or sparse_row)
 
     start = next((i for i, (_, cells) in enumerate(head) if not is_title(cells)), 0)
     if reading.header is not None:
@@ -178,8 +205,9 @@ def _rows(
 ) -> Iterator[Record]:
     """The rows of data, each `width` cells long. Adds the lines of notes to `ignored`."""
     notes: list[Record] = []  # lone sentences, which are footnotes if no row follows
+    names, above = _as_names(header), (0, [""])
     for line, cells in records:
-        if cells == header:
+        if names and names[-1] == cells[-1].strip().lower() and names == _as_names(cells):
             ignored.append(line)
             continue
         if len(cells) != width or not cells[-1]:
@@ -188,14 +216,28 @@ def _rows(
                 ignored.append(line)
                 continue
             lone = len(filled) <= (width - 1) // 2 and (len(filled) == 1 or len(cells) < width)
-            if lone and re.match(r"\D\S* ", cells[0]):
+            if lone and _is_note((line, cells), above, width):
                 notes.append((line, cells))
                 continue
         if notes:
             yield from (_fitted(*note, width) for note in notes)
             notes.clear()
-        yield _fitted(line, cells, width)
+        yield (above := _fitted(line, cells, width))
     ignored.extend(line for line, _ in notes)
+
+
+def _as_names(cells: list[str]) -> list[str]:
+    # Files joined end to end keep each one's BOM, which also hides an opening quote.
+    return [cell.strip().strip('\ufeff"').lower() for cell in cells]
+
+
+def _is_note(record: Record, above: Record, width: int) -> bool:
+    """Whether a lone cell is a sentence, and not one more name such as "Ann Lee" in its column."""
+    (line, cells), (line_above, cells_above) = record, above
+    words, words_above = len(cells[0].split()), len(cells_above[0].split())
+    follows = len(cells) == width and line == line_above + 1
+    alike = words_above > 1 and words <= words_above + 2 and not re.search(r"^\W|:", cells[0])
+    return bool(re.match(r"\D\S* ", cells[0])) and not (follows and alike)
 
 
 def _fitted(line: int, cells: list[str], width: int) -> Record:
@@ -236,14 +278,3 @@ def _distinct(names: list[str]) -> list[str]:
             name = f"{given or 'column'} ({copy})"
         distinct[name] = None
     return list(distinct)
-
-
-def _refuse_totals(cells: Cells) -> None:
-    for column in cells.columns[:2]:
-        last = column[-1].as_py()
-        if TOTAL.fullmatch(folded(last)) and pc.sum(pc.equal(column, last)).as_py() == 1:
-            line = cells.lines[-1]
-            raise LayerlabError(
-                f"line {line} says {last!r} and looks like a summary, not a row of data. "
-                f"Set `skip: [{line}]` or, if it is data, move it up."
-            )

@@ -11,13 +11,16 @@ MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 YEAR_LAST = r"(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d{2})\b"
 DATE = re.compile(
     rf"(\d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}|\d{{4}}-\d\d$|\d{{1,2}}[-/.]\d{{1,2}}[-/.]\d{{2,4}}\b"
-    rf"|([a-z]+,? )?(\d{{1,2}}[-/. ]+{MONTH}|{MONTH} \d{{1,2}},?)[-/ ]+\d{{2,4}})",
+    rf"|([a-z]+,? )?(\d{{1,2}}[-/. ]+{MONTH}|{MONTH} \d{{1,2}},?)[-/ ]+\d{{2,4}}"
+    rf"|({MONTH}[- ]|(0?[1-9]|1[0-2])/)(19|20)\d\d$)",
     re.IGNORECASE,
 )
 CLOCK = (
     r"(?i)^([01]?\d|2[0-4])(?::|\.(?=\d\d\.\d\d$))([0-5]\d)(?:[:.]([0-5]\d(?:\.\d+)?))? ?([ap]m)?$"
 )
 MOST_FORMATS = 8
+PIVOT = 69  # two-digit years from here on are in the 1900s, as in POSIX
+UNLIKELY_FUTURE = 40  # from here to the pivot, a two-digit year may well be in the 1900s too
 
 
 def looks_like_date(cell: str) -> bool:
@@ -33,13 +36,43 @@ def parse_clock(cells: pd.Series) -> np.ndarray:
     return np.array((hour + minute / 60 + second.fillna(0) / 3600) / 24)
 
 
+def _fields(match: re.Match[str], order: str) -> tuple[str, ...]:
+    """Year, month and day."""
+    places = {"day-first": (4, 3, 1), "year-first": (1, 3, 4)}.get(order, (4, 1, 3))
+    return tuple(match[place] for place in places)
+
+
+def _short_years(cells: pd.Series) -> dict[int, re.Match[str]]:
+    matches = (re.match(YEAR_LAST, cell) for cell in cells)
+    return {i: match for i, match in enumerate(matches) if match and len(match[4]) == 2}
+
+
+def possible_orders(cells: pd.Series) -> list[str]:
+    """None if no cell starts with a day or month in digits."""
+    if not any(cell[:1].isdigit() and not cell[:4].isdigit() for cell in cells):
+        return []
+    # 24-01-02 can nearly always be read year first, but years vary less than days do.
+    short = _short_years(cells).values()
+    first, last = ({match[place] for match in short} for place in (1, 4))
+    year_first = len(first) < len(last) and all(len(year) == 2 for year in first)
+    return ["day-first", "month-first", *["year-first"] * year_first]
+
+
+def unclear_century(cells: pd.Series, orders: list[str]) -> list[int]:
+    """The cells that the pivot would put a century after their neighbours, as with births."""
+    order = orders[0] if orders else ""
+    years = {i: int(_fields(match, order)[0]) for i, match in _short_years(cells).items()}
+    straddled = max(years.values(), default=0) >= PIVOT
+    return [i for i, year in years.items() if straddled and UNLIKELY_FUTURE <= year < PIVOT]
+
+
 def parse_dates(cells: pd.Series, order: str) -> np.ndarray:
     """NaN where a cell is no date. `order` settles dates such as 01/02/2024, and no others."""
-    year_first = r"\4-\3-\1" if order == "day-first" else r"\4-\1-\3"
 
     def rewritten(match: re.Match[str]) -> str:
-        century = "" if len(match[4]) == 4 else "19" if match[4] >= "69" else "20"
-        return century + match.expand(year_first)
+        year, month, day = _fields(match, order)
+        century = "" if len(year) == 4 else "19" if int(year) >= PIVOT else "20"
+        return f"{century}{year:0>2}-{month}-{day}"
 
     text = cells.astype(object).str.replace(f"^{YEAR_LAST}", rewritten, regex=True)
     days = np.full(len(text), np.nan)

@@ -13,6 +13,7 @@ from layerlab.files import digest
 from layerlab.table import roles, source
 from layerlab.table.cells import Cells, cells_of, read_cells
 from layerlab.table.store import Column, Table
+from layerlab.table.totals import refuse_totals
 from layerlab.table.values import ColumnReader, Typed
 
 Keys = dict[str, ColumnName]  # the `group` or `time` column, by role
@@ -39,6 +40,7 @@ def read_table(data: Data, keys: Keys, path: Path | None, most_rows: int | None 
         if path:
             wanted = [data.target] if isinstance(data.target, str) else []
             cells = read_cells(path, data, wanted, most_rows)
+            refuse_totals(cells)
         else:
             cells = _from_sklearn(data.source.removeprefix(source.SKLEARN))
             checksum = digest([column.to_pylist() for column in cells.columns])
@@ -109,7 +111,7 @@ def _typed(cells: Cells, data: Data, keys: Keys, facts: dict[str, object]) -> Ta
         else:
             column, column_values = read(position)
             if position not in keep:
-                column = roles.screened(column, column_values[rows])
+                column = roles.screened(column, column_values[rows], bool(cells.layout["header"]))
         values[:, position] = column_values[rows]
         if position in key_roles:
             _check_key(column, values[:, position], cells.lines[rows])

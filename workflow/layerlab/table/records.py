@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, tee
 from lzma import LZMAError
 from pathlib import Path
 from typing import IO, Any
@@ -48,7 +48,7 @@ def open_records(
                 sample = list(islice(filter(str.strip, text), SAMPLE_LINES))
             if any("\0" in line for line in sample):
                 raise LayerlabError(NOT_TEXT.format(reading.encoding))
-            separator = _separator(sample, reading)
+            separator = _separator(sample, reading, wanted)
             with _text(path, reading.encoding) as text:
                 yield _delimited(text, separator), {"separator": separator}
     except UnicodeError:
@@ -86,15 +86,24 @@ def _check_size(path: Path) -> None:
                 )
 
 
-def _separator(sample: list[str], reading: Reading) -> str:
+def _separator(sample: list[str], reading: Reading, wanted: Sequence[str]) -> str:
     if reading.separator:
         return "\t" if reading.separator in ("tab", "\\t") else reading.separator
-    body = "".join(sample[min(len(sample) // 2, 20) :])  # past any title
-    separator = _sniffed(body)
+    lines = sample[min(len(sample) // 2, 20) :]  # past any title
+    separator = _sniffed(body := "".join(lines))
     # Where every comma stands between digits, another separator makes them decimal commas.
     if separator == "," and "," not in (plain := re.sub(r"(?<=\d),(?=\d)", ".", body)):
-        separator = _sniffed(plain) or ","
-    return separator or WHITESPACE
+        aligned = all(re.search(r"\d,\d+ +-?\d+,\d", line) for line in lines)
+        separator = _sniffed(plain) or (None if aligned else ",")
+    # Commas in text can mislead the sniffer, but only the true separator sets the names apart.
+    candidates = [separator or WHITESPACE, "\t", ";", "|", ",", WHITESPACE]
+    return next((one for one in candidates if _sets_apart(wanted, sample, one)), candidates[0])
+
+
+def _sets_apart(names: Sequence[str], lines: list[str], separator: str) -> bool:
+    rows = (line.split(None if separator == WHITESPACE else separator) for line in lines[:50])
+    sought = {*map(folded, names)}
+    return any(sought <= {folded(cell.strip().strip('"')) for cell in row} for row in rows)
 
 
 def _sniffed(text: str) -> str | None:
@@ -113,22 +122,28 @@ def _sniffed(text: str) -> str | None:
 def _delimited(lines: Iterable[str], separator: str) -> Iterator[Record]:
     if separator == WHITESPACE:
         lines, separator = (line.strip().replace("\t", " ") + "\n" for line in lines), " "
+    lines, again = tee(lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     start = 1
     try:
         for cells in reader:
-            # An unclosed quote swallows the rows after it, separators and all.
-            spanned = reader.line_num - start
-            if spanned and any(
-                cell.count("\n")
-                and cell.count(separator) >= cell.count("\n") * max(len(cells) - 1, 2)
-                for cell in cells
-            ):
-                raise csv.Error("a quoted cell runs over what look like further rows")
+            if reader.line_num == start:
+                next(again)
+            else:
+                _check_quotes(list(islice(again, reader.line_num - start + 1)), cells, separator)
             yield start, cells
             start = reader.line_num + 1
     except csv.Error as error:
         raise LayerlabError(f'line {start}: {error}. Look for a " that is not closed.') from None
+
+
+def _check_quotes(lines: list[str], cells: list[str], separator: str) -> None:
+    """Of a record on several lines: an unclosed quote swallows rows, separators and all."""
+    next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    for cell in cells:
+        unlike_prose = cell.count(separator) - cell.count(f"{separator} ")
+        if "\n" in cell and unlike_prose >= cell.count("\n") * max(len(cells) - 1, 2):
+            raise csv.Error("a quoted cell runs over what look like further rows")
 
 
 def _sheet(path: Path, reading: Reading, wanted: Sequence[str]) -> tuple[str, list[list[Any]]]:

@@ -12,14 +12,14 @@ from layerlab.table.spelling import NOT_A_NUMBER, folded
 from layerlab.table.store import Column
 
 IDENTIFYING = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid|idx|key|rowid|rownum)$|^id[\W_]|^(row|index|unnamed: 0)$)"
-    r"|[a-z](Id|ID)$|\w ?#$"
+    r"(?i:(^|[\W_])(id|uuid|guid|idx|rowid|rownum)$|[\W_]key$|^id[\W_]|^(row|index|unnamed: 0)$)"
+    r"|[a-z](Id|ID)$|\w ?#$|^__index_level_\d+__$"
 )
-NUMBERING = re.compile(r"(?i)(^|[\W_])(no|nr|num|number|index)\.?$")
+NUMBERING = re.compile(r"(?i)(^|[\W_])(no|nr|num|number|index|key)\.?$")
 MANY = 20  # distinct values
 
 
-def screened(column: Column, values: np.ndarray) -> Column:
+def screened(column: Column, values: np.ndarray, has_header: bool) -> Column:
     """The column, dropped with a reason if a network could only memorise it."""
     known = values[~np.isnan(values)]
     distinct = len(np.unique(known))
@@ -39,6 +39,8 @@ def screened(column: Column, values: np.ndarray) -> Column:
     whole = column.type == "number" and bool(np.all(known % 1 == 0))
     if whole and _is_counter(column.name, known, distinct):
         return dropped("a row counter")
+    if whole and has_header and column.name == "column 0" and distinct >= min(MANY, len(values)):
+        return dropped("an index: the first column, whole numbers, and no name")
     if (whole or column.type == "category") and distinct >= min(MANY, len(values)):
         numbered = NUMBERING.search(column.name) and distinct > 0.95 * len(known)
         if IDENTIFYING.search(column.name) or numbered:
@@ -63,7 +65,9 @@ def _is_counter(name: str, known: np.ndarray, distinct: int) -> bool:
     steps = np.diff(known)
     if distinct == len(known) >= 10:
         gapless = np.ptp(known) == distinct - 1
-        return bool(gapless or np.all(steps > 0) or np.all(steps < 0))
+        # A table can also be sorted by a real quantity, such as a salary.
+        counting = np.median(np.abs(steps)) <= 3 or name.startswith("column ")
+        return bool(gapless or (counting and (np.all(steps > 0) or np.all(steps < 0))))
     # A counter that starts again in each class; an hour of the day has few values and no such name.
     named = IDENTIFYING.search(name) or NUMBERING.search(name)
     return bool(named and distinct >= 10 and np.mean(steps == 1) > 0.8)

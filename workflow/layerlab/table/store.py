@@ -21,6 +21,7 @@ class Column:
     reason: str = ""
     levels: list[str] = field(default_factory=list)  # category names, in the order of their codes
     decimal: str | None = None
+    unit: str = ""  # that follows each number, in lower case
     date_order: str | None = None
     date_parts: list[str] = field(default_factory=list)  # "day", "clock" or both
 

@@ -11,8 +11,14 @@ import pyarrow.compute as pc
 from layerlab.config.schema import Reading
 from layerlab.errors import LayerlabError
 from layerlab.table.cells import Cells
-from layerlab.table.dates import looks_like_date, parse_clock, parse_dates
-from layerlab.table.numbers import decimal_mark, parse_numbers
+from layerlab.table.dates import (
+    looks_like_date,
+    parse_clock,
+    parse_dates,
+    possible_orders,
+    unclear_century,
+)
+from layerlab.table.numbers import decimal_mark, parse_numbers, shared_unit, without_unit
 from layerlab.table.spelling import BLANKS, NOT_A_NUMBER, folded
 from layerlab.table.store import Column
 
@@ -24,8 +30,7 @@ FEW = 10  # distinct numbers; with words among so few, as in "2, 3, 4, more", al
 class ColumnReader:
     def __init__(self, cells: Cells, reading: Reading) -> None:
         self.cells, self.reading = cells, reading
-        self.delimited = "separator" in cells.layout
-        typed = not self.delimited and "sheet" not in cells.layout
+        typed = not cells.layout.keys() & {"separator", "sheet"}
         self.decimal = None if typed else decimal_mark(cells.columns)
         self.blanks = [*BLANKS, *(text.strip().lower() for text in reading.missing)]
         spellings = pa.array([text.replace(",", ".") for text in reading.missing], pa.string())
@@ -34,19 +39,17 @@ class ColumnReader:
     def infer(self, position: int) -> Typed:
         present = self._present(position)
         known = present.drop_null()
-        sample = known.take(np.arange(0, len(known), len(known) // 200 + 1)).to_pylist()
+        sample = {*known.take(np.arange(0, len(known), len(known) // 200 + 1)).to_pylist()}
         if sum(map(looks_like_date, sample)) > len(sample) / 2:
             column, values = self._dates(position, present, None)
         elif not sample or sum(bool(NUMERIC.match(cell)) for cell in sample) > len(sample) / 2:
-            column, values = self._numbers(position, present, None)
+            unit = shared_unit([*sample]) if len(sample) > FEW else ""
+            column, values = self._numbers(position, present, None, unit)
         else:
             return self.categories(position)
-        strays = _strays(present, values)
-        if len(strays):
-            few_values = len(np.unique(values[~np.isnan(values)])) <= FEW
-            common = len(strays) > 0.05 * len(known)
-            varied = len(present.take(strays).unique()) > FEW
-            if len(strays) > len(known) / 2 or (common and (few_values or varied)):
+        if len(strays := _strays(present, values)) > 0.05 * len(known):
+            words = [w for w in present.take(strays).unique().to_pylist() if w[0] not in "<>≤≥"]
+            if len(np.unique(values[~np.isnan(values)])) <= FEW or len(words) > FEW:
                 return self.categories(position)
         return self._checked(position, present, column, values)
 
@@ -55,11 +58,16 @@ class ColumnReader:
         if column.type == "category":
             found, codes = self.categories(position)
             known = {folded(level): code for code, level in enumerate(column.levels)}
-            recoded = [known.get(folded(level), len(known)) for level in found.levels]
+            # Spreadsheets and pandas drop the leading zeros of a code.
+            known = {key.lstrip("0"): code for key, code in known.items() if key.isdigit()} | known
+            recoded = [known.get(folded(level), len(column.levels)) for level in found.levels]
             return np.array([*recoded, np.nan])[np.nan_to_num(codes, nan=-1).astype(int)]
         present = self._present(position)
-        parse = self._dates if column.type == "date" else self._numbers
-        return self._checked(position, present, *parse(position, present, column))[1]
+        if column.type == "date":
+            typed = self._dates(position, present, column)
+        else:
+            typed = self._numbers(position, present, column, column.unit)
+        return self._checked(position, present, *typed)[1]
 
     def categories(self, position: int) -> Typed:
         encoded = self.cells.columns[position].dictionary_encode()
@@ -86,25 +94,29 @@ class ColumnReader:
         absent = pc.is_in(pc.ascii_lower(cells), pa.array([*self.blanks, *NOT_A_NUMBER]))
         return pc.if_else(absent, None, cells)
 
-    def _numbers(self, position: int, present: pa.Array, trained: Column | None) -> Typed:
-        usual = self.decimal or (trained.decimal if trained and self.delimited else None)
-        marks = ["."]
-        if self.reading.decimal and self.delimited:
-            marks = [self.reading.decimal]
-        elif (
-            "," in (usual, self.reading.decimal)
-            or (usual is None and self.cells.layout.get("separator") == ";")
-            or pc.any(pc.match_substring(present, ",")).as_py()
-        ):
-            marks = [".", ","]
-        readings = {mark: parse_numbers(present, mark) for mark in marks}
-        mark = self._settle(
-            position, readings, self.reading.decimal or usual, '`decimal: "."` or `decimal: ","`'
+    def _numbers(
+        self, position: int, present: pa.Array, trained: Column | None, unit: str
+    ) -> Typed:
+        present = without_unit(present, unit) if unit else present
+        separator, given = self.cells.layout.get("separator"), self.reading.decimal
+        commas = pc.any(pc.match_substring(present, ",")).as_py()
+        # A model's decimal comma says nothing of a file in which commas only separate.
+        usual = self.decimal or (
+            trained.decimal if trained and (commas or separator != ",") else None
         )
-        reason = "numbers with a decimal comma" if mark == "," else "numbers"
-        return Column(self.cells.names[position], "number", reason=reason, decimal=mark), readings[
-            mark
-        ]
+        if position in self.cells.numeric:
+            marks = ["."]
+        elif given and separator:
+            marks = [given]
+        else:
+            unsure = commas or "," in (usual, given) or (usual is None and separator == ";")
+            marks = [".", ","] if unsure else ["."]
+        readings = {mark: parse_numbers(present, mark) for mark in marks}
+        mark = self._settle(position, readings, given or usual, '`decimal: "."` or `decimal: ","`')
+        reason = f"numbers in {unit}" if unit else "numbers"
+        reason += " with a decimal comma" if mark == "," else ""
+        name = self.cells.names[position]
+        return Column(name, "number", reason=reason, decimal=mark, unit=unit), readings[mark]
 
     def _dates(self, position: int, present: pa.Array, trained: Column | None) -> Typed:
         encoded = present.dictionary_encode()
@@ -116,15 +128,24 @@ class ColumnReader:
             column = Column(name, "date", reason="times of day", date_parts=["clock"])
             return column, np.append(parse_clock(distinct), np.nan)[indices]
 
-        orders = [self.reading.dates] if self.reading.dates else ["day-first", "month-first"]
-        if not any(cell[:1].isdigit() and not cell[:4].isdigit() for cell in distinct):
-            orders = []
+        orders: list[str] = (
+            [self.reading.dates] if self.reading.dates else possible_orders(distinct)
+        )
+        usual = trained.date_order if trained else None
+        if usual == "year-first" and orders and not self.reading.dates:
+            orders = [usual]
+        if unclear := unclear_century(distinct, orders):
+            row = np.flatnonzero(indices == unclear[0])[0]
+            raise LayerlabError(
+                f"{self._cell(position, row)} could be in either century. Save the dates with "
+                "four-digit years, or list the column under `drop`."
+            )
         readings = {
             order: np.append(parse_dates(distinct, order), np.nan)[indices]
             for order in orders or [""]
         }
-        usual = trained.date_order if trained else None
-        order = self._settle(position, readings, usual, "`dates: day-first` or `month-first`")
+        fix = "`dates: day-first`, `month-first` or `year-first`"
+        order = self._settle(position, readings, usual, fix)
         values = readings[order]
         parts = ["day", "clock"] if np.any(values % 1 > 0) else ["day"]
         reason = f"dates, {order}" if order else "dates"
@@ -140,12 +161,11 @@ class ColumnReader:
         best = [way for way in readings if failures[way] == min(failures.values())]
         if usual in best:
             return usual
-        if len(best) > 1 and len(
-            rows := np.flatnonzero(abs(readings[best[0]] - readings[best[1]]) > 0)
-        ):
-            raise LayerlabError(
-                f"{self._cell(position, rows[0])} can be read in two ways. Set {fix}."
-            )
+        for other in best[1:]:
+            if len(rows := np.flatnonzero(abs(readings[best[0]] - readings[other]) > 0)):
+                raise LayerlabError(
+                    f"{self._cell(position, rows[0])} can be read in two ways. Set {fix}."
+                )
         return best[0]
 
     def _checked(

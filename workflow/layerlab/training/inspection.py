@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import tensorflow as tf
 
+from layerlab.runs import DEAD_LAYER
 from layerlab.training.engine import SCORED_VALUES
 from layerlab.training.forward import forward, unflatten
 from layerlab.training.stacks import Stack
@@ -13,7 +14,7 @@ from layerlab.training.stacks import Stack
 PROBE_ROWS = 512
 FLAT_SLOPE = 0.01
 CONSTANT_OUTPUT = 0.01  # spread of the logits, or of predictions in target standard deviations
-SILENT_ROWS = 0.95
+FLAT_ROWS = 0.95  # share on which a saturated unit has a flat slope
 BLOW_UP = 100  # times the initial loss
 
 
@@ -70,7 +71,7 @@ def diagnose(stack: Stack) -> list[Diagnosis]:
             slopes, off = np.abs(tape.gradient(activated, sums).numpy()), activated.numpy() == 0
             off &= slopes == 0
             dead = off.all(axis=1)
-            flat = ((slopes < FLAT_SLOPE) & ~off).mean(axis=1) > SILENT_ROWS
+            flat = ((slopes < FLAT_SLOPE) & ~off).mean(axis=1) > FLAT_ROWS
             layers.append(
                 {
                     "dead": dead.mean(axis=1),
@@ -88,7 +89,7 @@ def diagnose(stack: Stack) -> list[Diagnosis]:
     evidence = {name: np.stack([layer[name] for layer in layers], axis=1) for name in layers[0]}
 
     only_path = [not architecture.skips(layer) for layer in range(len(layers))]
-    blocked = evidence["silent"][:, only_path].max(axis=1) >= SILENT_ROWS
+    blocked = evidence["silent"][:, only_path].max(axis=1) >= DEAD_LAYER
     # Some losses are negative, or start near zero by luck.
     bounded = loss.numpy().mean(axis=1) <= BLOW_UP * np.maximum(
         initial_loss.numpy().mean(axis=1), 1

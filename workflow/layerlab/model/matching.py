@@ -1,0 +1,127 @@
+"""Read new rows, and lay them out as a model's training table was."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from layerlab.config.schema import Reading
+from layerlab.errors import LayerlabError, suggest
+from layerlab.model.stored import Description
+from layerlab.table.cells import Cells, cells_of, read_cells
+from layerlab.table.spelling import folded, looks_like_data
+from layerlab.table.values import ColumnReader
+
+
+@dataclass(frozen=True)
+class NewRows:
+    values: np.ndarray  # rows × the training table's columns
+    notes: list[str]  # on lines passed over, and categories that training never saw
+
+
+def new_rows(model: Description, table: Path | pd.DataFrame, reading: Reading) -> NewRows:
+    cells = _from_file(model, table, reading) if isinstance(table, Path) else _from_frame(table)
+    reader, notes = ColumnReader(cells, reading), _passed_over(cells)
+    values = np.full((len(cells.lines), len(model.columns)), np.nan, order="F")
+    for position, found in _matched(model, cells).items():
+        column = model.columns[position]
+        values[:, position] = reader.as_trained(found, column)
+        if column.levels and len(
+            unseen := np.flatnonzero(values[:, position] == len(column.levels))
+        ):
+            example = cells.columns[found][int(unseen[0])].as_py()
+            notes.append(
+                f"{column.name!r} has values that training never saw, such as {example!r}, in "
+                f"{len(unseen):,} of {len(values):,} rows. They count as rare ones."
+            )
+    return NewRows(values, notes)
+
+
+def _from_frame(frame: pd.DataFrame) -> Cells:
+    columns = [
+        pa.array(column if column.dtype.kind in "iuf" else column.astype("string"))
+        for _, column in frame.items()
+    ]
+    return cells_of(pa.table(columns, names=list(map(str, frame.columns))))
+
+
+def _from_file(model: Description, path: Path, reading: Reading) -> Cells:
+    names = [model.renamed.get(column.name, column.name) for column in model.features.values()]
+    if not model.header and reading.header is None:
+        # In a few rows of names alone, only the model can tell the first from a header.
+        bare = reading.model_copy(update={"header": False})
+        first = {folded(c[0].as_py()) for c in read_cells(path, bare, [], most_rows=1).columns}
+        known = {folded(level) for column in model.columns for level in column.levels}
+        if any(not looks_like_data(cell) for cell in first & known - {*map(folded, names)}):
+            reading = bare
+    return read_cells(path, reading, names)
+
+
+def _passed_over(cells: Cells) -> list[str]:
+    """Lines without a prediction would shift the rest, if pasted beside the file."""
+    empty = cells.layout.get("empty_lines", [])
+    ignored = cells.layout.get("ignored_lines", [])
+    lines = sorted(line for line in (*empty, *ignored) if line > cells.lines[0])
+    shown = ", ".join(map(str, lines[:10])) + (", ..." if len(lines) > 10 else "")
+    return [f"These lines hold no row of data, and get no prediction: {shown}."] if lines else []
+
+
+def _matched(model: Description, cells: Cells) -> dict[int, int]:
+    """For each feature that the new table has values for, its position there."""
+    numbered = cells.names == [str(i) for i in range(len(cells.names))]
+    unnamed = not cells.layout["header"] and cells.names[0] == "column 0"
+    if unnamed or (numbered and not model.header):
+        if model.header:
+            raise LayerlabError(
+                "no header was found, and the model matches columns by name: "
+                f"{[column.name for column in model.features.values()]}. Add a header line."
+            )
+        return _by_position(model, cells)
+
+    alike = {folded(name): position for position, name in reversed([*enumerate(cells.names)])}
+    found, absent = {}, []
+    for position, column in model.features.items():
+        names = column.name, model.renamed.get(column.name, column.name)
+        exact = [cells.names.index(name) for name in names if name in cells.names]
+        if places := exact or [alike[name] for name in map(folded, names) if name in alike]:
+            found[position] = places[0]
+        else:
+            absent.append(column.name)
+        twin = f"{column.name} (2)"
+        if twin in cells.names and all(twin != other.name for other in model.columns):
+            raise LayerlabError(f"two columns are named {column.name!r}. Rename one.")
+    if absent:
+        spare = [name for i, name in enumerate(cells.names) if i not in found.values()]
+        hint = suggest(absent[0], spare) if spare else ""
+        raise LayerlabError(f"the model needs the missing columns {absent}. {hint}")
+    return found
+
+
+def _by_position(model: Description, cells: Cells) -> dict[int, int]:
+    """The file may lack the target, and an empty column may be a feature's or a stray one."""
+    everything = list(range(len(model.columns)))
+    layouts = [everything, [i for i in everything if model.columns[i].role != "target"]]
+    filled: list[int | None] = list(range(len(cells.names)))
+    with_empty = filled.copy()
+    for position in cells.layout.get("empty_columns", []):
+        with_empty.insert(position, None)
+    readings = [
+        {i: place for i, place in zip(layout, places, strict=True) if place is not None}
+        for layout in layouts
+        for places in (with_empty, filled)
+        if len(layout) == len(places)
+    ]
+    readings = [{i: one[i] for i in model.features if i in one} for one in readings]
+    if not readings:
+        raise LayerlabError(
+            f"without a header it must have the training file's {len(everything)} columns, or "
+            f"all but the target; it has {len(cells.names)}."
+        )
+    if any(one != readings[0] for one in readings):
+        raise LayerlabError(
+            "it has no header and an empty column, so its columns can be matched in two ways. "
+            "Remove that column or, if it is one of the model's, fill it with `?`."
+        )
+    return readings[0]
