@@ -87,7 +87,7 @@ class Project:
     @property
     def trained(self):
         """The networks that the last run trained, by its lines of progress."""
-        return sorted(re.findall(r"^.* \[\d+/\d+\] (.*): \d+ replicates", self.output, re.M))
+        return sorted(re.findall(r"^.* \[\d+/\d+\] (.*): \d+ replicate", self.output, re.M))
 
     def runs(self, study):
         runs = pd.read_csv(self.results / study / "runs.csv", dtype={"model": str})

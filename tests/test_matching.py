@@ -20,8 +20,11 @@ def rows(tmp_path):
     def features(training, new, target="y", **options):
         (tmp_path / "t.csv").write_text(training)
         table = read(tmp_path / "t.csv", target, **options)
-        header, renamed = bool(table.source["header"]), table.source["renamed"]
-        model = Description({}, table.task, [], 0, 1, header, {}, table.columns, None, renamed)
+        header, separator, renamed = map(table.source.get, ("header", "separator", "renamed"))
+        network = {"settings": {"class_weight": "none"}}
+        model = Description(
+            network, "", [], 0, 1, header, {}, table.columns, None, separator, renamed
+        )
         if isinstance(new, str):
             (tmp_path / "new.csv").write_text(new)
             new = tmp_path / "new.csv"
@@ -56,6 +59,15 @@ def test_named_columns(rows, new, expected):
 def test_skipped_lines_and_unseen_categories_are_told(rows):
     assert len(rows(NAMED, "name,a,b,kind\nAnn Lee,1,2,\n,,,\nCy Doe,1,2,\n\n")) == 2
     assert "no prediction: 3." in rows.notes and "'Cy Doe', in 1 of 2 rows" in rows.notes
+    assert "'kind' is missing in 2 of 2 rows" in rows.notes
+
+
+def test_a_comma_in_another_kind_of_file_is_not_taken_for_thousands(rows):
+    training = "a,b,y\n" + "1.5,2,p\n5.25,9,q\n" * 2
+    assert rows(training, 'a,b\n"33,915",1\n') == [[33915, 1]]
+    assert rows(training, "a;b\n33.915;1\n") == [[33.915, 1]]
+    with pytest.raises(LayerlabError, match="two ways"):
+        rows(training, "a;b\n33,915;1\n")
 
 
 def test_a_header_that_was_renamed_matches_by_either_name(rows):

@@ -272,6 +272,18 @@ def test_a_quantity_is_no_counter_or_subject_for_its_order_or_name(tmp_path):
     assert len(table.features) == 3 and hazards(table, Split()) == []
 
 
+def test_a_series_is_noticed_and_its_date_is_an_input_only_if_kept(tmp_path):
+    frame = pd.DataFrame({"day": pd.date_range("2024", periods=200), "x": RANDOM.normal(size=200)})
+    noise = RANDOM.normal(size=200)
+    assert hazards(read_text(tmp_path, saved(frame.assign(y=noise))), Split()) == []
+    text = saved(frame.assign(y=noise.cumsum()))
+    assert [hazard["code"] for hazard in hazards(read_text(tmp_path, text), Split())] == ["time"]
+    for keep, inputs in (([], ["x"]), (["day"], ["day", "x"])):
+        table = read_text(tmp_path, text, keys={"time": "day"}, keep=keep)
+        assert [column.name for column in table.features] == inputs
+        assert table.positions("time") == [0]
+
+
 def test_the_task_is_inferred_and_can_be_overruled(tmp_path):
     assert (bundled("digits").task, bundled("diabetes").task) == ("classification", "regression")
     text = saved(CLEAN.assign(y=np.arange(30) % 3))
@@ -289,9 +301,14 @@ def test_the_task_is_inferred_and_can_be_overruled(tmp_path):
         ("adult.data", 14, (32_561, 15), {}),
         ("ENB2012_data.xlsx", "Y1", (768, 10), {}),
         ("ecoli.data", 8, (336, 9), {"rare_class": ["column 8"]}),
-        ("hour.csv", "cnt", (17_379, 17), {"leak": ["casual", "registered"]}),
+        ("hour.csv", "cnt", (17_379, 17), {"leak": ["casual", "registered"], "time": ["dteday"]}),
         ("parkinsons_updrs.data", "total_UPDRS", (5_875, 22), {"subject": ["subject#"]}),
-        ("AirQualityUCI.csv", "C6H6(GT)", (9_357, 15), {"leak": ["PT08.S2(NMHC)"]}),
+        (
+            "AirQualityUCI.csv",
+            "C6H6(GT)",
+            (9_357, 15),
+            {"leak": ["PT08.S2(NMHC)"], "time": ["Date"]},
+        ),
     ],
 )
 def test_public_tables(public_tables, name, target, shape, warnings):

@@ -98,3 +98,10 @@ def test_gaps_outliers_and_rare_categories():
     inputs = Preparation.fit(table, np.arange(99), "standard").apply(table.values)
     assert inputs[2:, 0].std() > 0.4 and inputs[1, 0] < 10
     assert inputs[[0, 2, 3, 99], 1:].tolist() == [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]]
+
+
+def test_a_dates_trend_stops_where_training_did():
+    table = table_of(np.array([[*range(100), 5000]], float).T, np.zeros(101))
+    table.columns[0] = Column("day", "date", date_parts=["day"])
+    inputs = Preparation.fit(table, np.arange(100), "standard").apply(table.values)
+    assert inputs[100, 0] == inputs[99, 0] and inputs[100, 1] != inputs[99, 1]

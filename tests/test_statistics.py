@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import metrics as reference
+from sklearn.linear_model import LogisticRegression
 
-from layerlab import metrics
+from layerlab import baselines, metrics
 from layerlab.config.schema import Split, Training
 from layerlab.evaluation.effects import effects, grid_edges
 from layerlab.evaluation.results import Results
@@ -152,3 +153,22 @@ def test_a_trend_between_folds_does_not_flatter_the_estimate(tmp_path):
     draws = corrected_estimate(results, candidates, Design.of(splits.replicates), "loss")["r2"]
     by_fold = [reference.r2_score(table.y[r.test], signal[r.test]) for r in splits.replicates]
     assert draws.mean() == pytest.approx(np.mean(by_fold), abs=0.01) and draws.mean() < 0.7
+
+
+def test_a_baseline_may_weight_classes_as_scikit_learn_would():
+    random = np.random.default_rng(0)
+    y = (random.random(4000) < 0.05).astype(int)
+    x = random.normal(size=(4000, 3)) + 0.7 * y[:, None]
+    table = table_of(x, y)
+    [replicate] = make_splits(table, Split(method="holdout"), 0).replicates
+    seen, test = replicate.seen, replicate.test
+    weighted = LogisticRegression(class_weight="balanced").fit(x[seen], y[seen])
+    plain, for_loss, balanced = (
+        baselines.predict("linear", table, replicate, metric)
+        for metric in (None, "loss", "balanced_accuracy")
+    )
+    np.testing.assert_array_equal(plain, for_loss)
+    assert metrics.score("balanced_accuracy", y[test], plain) < 0.55
+    assert metrics.score("balanced_accuracy", y[test], balanced) == pytest.approx(
+        reference.balanced_accuracy_score(y[test], weighted.predict(x[test])), abs=0.03
+    )

@@ -21,11 +21,13 @@ SMALL_TABLE = 2_000  # rows; below this, shallow trees are tried too
 BOOSTING_PATIENCE = 15
 
 
-def write_baseline(name: str, table_path: Path, splits: Path, threads: int, output: Path) -> None:
+def write_baseline(
+    name: str, balance_for: str | None, table_path: Path, splits: Path, threads: int, output: Path
+) -> None:
     table, replicates = Table.load(table_path), Splits.load(splits).replicates
     distinct = {replicate.split: replicate for replicate in replicates}
     with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(threads) as pool:
-        results = pool.map(lambda replicate: predict(name, table, replicate), distinct.values())
+        results = pool.map(lambda one: predict(name, table, one, balance_for), distinct.values())
         predicted = dict(zip(distinct, results, strict=True))
     Runs(
         {"kind": "baseline"},
@@ -36,7 +38,10 @@ def write_baseline(name: str, table_path: Path, splits: Path, threads: int, outp
     ).save(output)
 
 
-def predict(name: str, table: Table, replicate: Replicate) -> np.ndarray:
+def predict(
+    name: str, table: Table, replicate: Replicate, balance_for: str | None = None
+) -> np.ndarray:
+    """With `balance_for`, classes count equally if that improves this metric on validation rows."""
     y, test = table.y, replicate.test
     train, tuning = replicate.train, replicate.validation
     if not len(tuning):
@@ -55,10 +60,21 @@ def predict(name: str, table: Table, replicate: Replicate) -> np.ndarray:
         return np.asarray(centre + spread * scaled.astype(float))
 
     # Both models need classes numbered without gaps; one that is absent keeps its constant share.
-    present = np.unique(y[train])
-    probabilities = constant.copy()
-    probabilities[:, present] = MODELS[name](x, np.searchsorted(present, y), train, tuning, test)
-    return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))
+    present, rows = np.unique(y[train]), np.concatenate([tuning, test])
+    shares = constant_prediction(y[replicate.seen], len(table.classes), len(rows))
+    plain = shares.copy()
+    plain[:, present] = MODELS[name](x, np.searchsorted(present, y), train, tuning, rows)
+    # Dividing by the classes' shares gives what training with balanced weights aims at.
+    balanced = plain.copy()
+    balanced[:, present] /= shares[:, present] * len(present)
+    plain, balanced = (p / p.sum(axis=1, keepdims=True) for p in (plain, balanced))
+    if balance_for:
+        scores = [
+            metrics.score(balance_for, y[tuning], p[: len(tuning)]) for p in (plain, balanced)
+        ]
+        before, after = metrics.as_error(balance_for, np.array(scores))
+        plain = balanced if after < before else plain
+    return np.asarray(plain[len(tuning) :])
 
 
 def _linear(

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,11 @@ COLUMN_OPTIONS = {
     "keep": "a column to use although it looks like an identifier",
     "categorical": "a column to read as categories",
 }
+OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".json")
+RUN_HELP = """\
+Runs config.yaml on all cores, and writes results/report.html. All flags go to Snakemake, such as
+--configfile FILE, --cores N, --dry-run and --profile profiles/slurm; `snakemake --help` lists them.
+`layerlab run clean` removes the results that the config no longer needs."""
 
 
 class _Version(argparse.Action):
@@ -45,7 +51,7 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument("--from", dest="old", type=Path, help="a comparison_of_dnn config to convert")
     init.add_argument("-o", "--output", type=Path, default=Path("config.yaml"))
 
-    commands.add_parser("run", help="run the pipeline; all further flags go to Snakemake")
+    commands.add_parser("run", help="run the pipeline", description=RUN_HELP)
 
     predict = commands.add_parser("predict", help="predict from an exported model")
     predict.add_argument("model", type=Path, help="a folder such as results/STUDY/model")
@@ -61,7 +67,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["run"]:
+    if sys.argv[1:2] == ["run"] and sys.argv[2:3] not in (["-h"], ["--help"]):
         _run(sys.argv[2:])
     arguments = _parser().parse_args()
     keys = {
@@ -77,9 +83,16 @@ def main() -> None:
         else:
             _predict(arguments.model, arguments.table, keys, arguments.output)
     except (LayerlabError, OSError) as error:
-        sys.exit(f"layerlab: {error}")
+        sys.exit(f"layerlab: {_as_options(str(error))}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _as_options(message: str) -> str:
+    """The reader names config keys, which are options here."""
+    keys = "|".join([*READING_OPTIONS, *LIST_OPTIONS, *COLUMN_OPTIONS])
+    message = re.sub(r"(?<=`skip: )\[(.*?)\]", lambda m: m[1].replace(",", " --skip"), message)
+    return re.sub(rf"`(?:data\.)?({keys})(?::(?= )|(?=`))", r"`--\1", message)
 
 
 def _run(flags: list[str]) -> None:
@@ -100,7 +113,8 @@ def _run(flags: list[str]) -> None:
 def _predict(model: Path, table: Path, reading: dict[str, Any], output: Path) -> None:
     if output.exists() and table.exists() and output.samefile(table):
         raise LayerlabError(f"{output} is the input table. Give another name to --output.")
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    if output.suffix.lower() in OTHER_FORMATS:
+        raise LayerlabError(f"predictions are written as CSV. Give {output.with_suffix('.csv')}.")
     os.environ.setdefault("CUDA_VISIBLE_DEVICES", "-1")
     # Keras would spend seconds importing these.
     sys.modules.update(dict.fromkeys(["jax", "matplotlib", "scipy", "sklearn"]))  # type: ignore[arg-type]

@@ -7,6 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from layerlab.errors import LayerlabError
+
 SMALLEST_PROBABILITY = float(np.finfo(np.float32).eps)  # where scikit-learn clips float32
 CLASSIFICATION = ("loss", "accuracy", "balanced_accuracy", "f1", "auc")
 REGRESSION = ("loss", "rmse", "mae", "r2")
@@ -29,6 +31,15 @@ def metric_name(metric: str, task: str) -> str:
 
 def names_for(task: str) -> tuple[str, ...]:
     return CLASSIFICATION if task == "classification" else REGRESSION
+
+
+def check(metric: str, task: str, defined: bool = True) -> None:
+    if metric not in names_for(task) or not defined:
+        others = ", ".join(name for name in names_for(task) if name != metric)
+        raise LayerlabError(
+            f"verdict.metric: {metric!r} is not defined for this {task} study's test rows. "
+            f"Choose from: {others}."
+        )
 
 
 def score(metric: str, actual: np.ndarray, predicted: np.ndarray) -> float:

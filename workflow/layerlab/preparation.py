@@ -52,7 +52,7 @@ class Preparation:
             if column.type != "category":
                 parts = {part: _part(values, part) for part in _parts(column)}
                 scales += [
-                    _fit_scale(position, part, numbers, scaling, bins)
+                    _fit_scale(position, part, numbers, scaling, bins, column.type == "date")
                     for part, numbers in parts.items()
                     if _varies(numbers)
                 ]
@@ -127,7 +127,9 @@ def _part(values: np.ndarray, part: str) -> np.ndarray:
     return np.round(np.sin(angle) if wave == "sin" else np.cos(angle), 6)
 
 
-def _fit_scale(column: int, part: str, values: np.ndarray, scaling: str, bins: int) -> Scale:
+def _fit_scale(
+    column: int, part: str, values: np.ndarray, scaling: str, bins: int, is_date: bool
+) -> Scale:
     known = np.sort(values[~np.isnan(values)])
     median = float(known[len(known) // 2])
     if known[0] == known[-1]:  # only its gaps vary
@@ -139,6 +141,8 @@ def _fit_scale(column: int, part: str, values: np.ndarray, scaling: str, bins: i
         knots = scaled = np.zeros(0)
     else:
         knots = _fences(known)
+        if is_date:  # new rows are nearly always later, and no trend can be trusted to go on
+            knots = np.clip(knots, known[0], known[-1])
         inside = np.clip(known, *knots)
         if scaling == "robust":
             quartiles = known[len(known) * 3 // 4] - known[len(known) // 4]

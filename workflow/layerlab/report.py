@@ -83,7 +83,7 @@ def number(value: float | None, digits: int = 3) -> str:
         text = f"{value:,.0f}"
     elif 0.999 < value < 1:  # a score that is not perfect must not look it
         text = f"{value:.{min(6, math.ceil(-math.log10(1 - value)))}f}"
-    elif 1e-4 <= abs(value) < 1e7:
+    elif 1e-5 <= abs(value) < 1e10:
         text = f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
     else:
         text = f"{value:.{digits - 1}e}"

@@ -74,10 +74,11 @@ def make_splits(table: Table, split: Split, seed: int, replay: bool = False) -> 
             folds = list(_at_random(table, units, split, np.random.default_rng([seed, draw])))
         for fold, (train, validation, test) in enumerate(folds):
             if len(train) < 2 or not len(test) or (split.validation and not len(validation)):
+                kind = "distinct rows" if split.group is None else f"groups of {split.group!r}"
                 raise LayerlabError(
-                    f"split: {len(table.rows)} rows, of which {units.max() + 1} are independent "
-                    "of each other, are too few for this split. Lower `split.folds`, change "
-                    "`split.test` or `split.validation`, or add rows."
+                    f"split: {units.max() + 1:,} {kind} are too few to give each replicate a "
+                    "training, validation and test part. Lower `split.folds`, or change "
+                    "`split.test` or `split.validation`."
                 )
             stream = 0 if split.vary == "split" else len(replicates)
             replicates.append(Replicate(train, validation, test, draw * len(folds) + fold, stream))

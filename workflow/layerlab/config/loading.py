@@ -25,7 +25,11 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise LayerlabError(
             f"{path}, line {error.problem_mark.line + 1}: {key}. Keep one of the two."
         ) from None
-    except (YAMLError, OSError, ValueError) as error:
+    except YAMLError as error:
+        raise LayerlabError(
+            f"{path} cannot be read as YAML: {error}\nCheck that line's indentation and quotes."
+        ) from None
+    except (OSError, ValueError) as error:
         raise LayerlabError(f"{path} cannot be read as YAML: {error}") from None
     if not isinstance(keys, dict):
         raise LayerlabError(f"{path} must hold keys, starting with `studies:`.")

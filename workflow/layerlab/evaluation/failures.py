@@ -90,7 +90,8 @@ def diagnosis(runs: Runs, standing: Standing) -> dict[str, Any]:
     layers = {name: values[example] for name, values in runs.evidence.items()}
 
     flags = []
-    if not counts and standing.behind and standing.test_loss > WORSE * standing.best_loss:
+    comparable = not counts and runs.facts["settings"]["class_weight"] == "none"
+    if comparable and standing.behind and standing.test_loss > WORSE * standing.best_loss:
         if standing.train_loss > WORSE * standing.best_loss:
             flags.append("underfitting")
             cause = "vanishing gradients" if _vanishes(layers) else ""

@@ -17,6 +17,7 @@ from layerlab.table.store import Table
 LISTED = (1_000, 0.05)  # hard_rows.csv holds the larger of this many rows and this share
 SHOWN = 50  # in the report
 NEIGHBOURS = 10
+RECOGNISED = 0.75  # share of a class that networks must get right before its labels are doubted
 SEARCHED_ROWS = 30_000
 MAPPED_ROWS = 1_500
 
@@ -136,8 +137,12 @@ def _classes(
     probabilities = tally.predicted[hard]
     chosen = probabilities.argmax(axis=1)
     around = tally.predicted[near, chosen[:, None]]  # NaN for a row that was never tested
+    tested = ~np.isnan(tally.hardness)
+    found = np.bincount(y[tested], 1 - tally.hardness[tested], len(labels))
+    recognised = found >= RECOGNISED * np.bincount(y[tested], minlength=len(labels))
     mislabelled = (
         (chosen != y[hard])
+        & recognised[y[hard]]
         & (probabilities[np.arange(len(hard)), y[hard]] < 0.2)
         & ((y[near] == chosen[:, None]).mean(axis=1) >= 0.8)
         & (np.nan_to_num(around, nan=1).mean(axis=1) >= 0.85)

@@ -16,6 +16,7 @@ Hazard = tuple[str, list[str], str]  # code, columns, message
 SAMPLE = 10_000
 GIVEN_AWAY = 0.995  # share of the target's variation
 EXACT = 0.9999
+LIKE_THE_ROW_BEFORE = 0.2  # autocorrelation, or agreement beyond chance
 SUBJECT = re.compile(
     r"(?i)(subject|patient|participant|person|user|customer|speaker)"
     r"[\W_]*(id|no|nr|num|number|code|name)?\W*$"
@@ -28,6 +29,8 @@ def hazards(table: Table, split: Split) -> list[dict[str, Any]]:
     found = list(_single_leaks(sample)) or list(_combined_leak(sample))
     if split.group is None:
         found += _subjects(sample)
+    if split.group is None and split.time is None:
+        found += _time_order(table)
     found += _target_hazards(table, split)
     return [dict(zip(("code", "columns", "message"), one, strict=True)) for one in found]
 
@@ -124,8 +127,31 @@ def _subjects(table: Table) -> Iterator[Hazard]:
             [name],
             f"{name!r} looks like a subject ({distinct:,} of them, with several rows each). With "
             "a subject's rows on both sides of a split, scores are too good for new subjects. "
-            f"To test on new ones, set `split.group: {name!r}`.",
+            f"To test on new ones, put `group: {name!r}` under `split`.",
         )
+
+
+def _time_order(table: Table) -> Iterator[Hazard]:
+    """A table sorted by a date, in which a row's target resembles the one before."""
+    if table.classes:
+        by_chance = ((np.bincount(table.y) / len(table.y)) ** 2).sum()
+        likeness = (np.mean(np.diff(table.y) == 0) - by_chance) / (1 - by_chance)
+    else:
+        likeness = 1 - (np.diff(table.y) ** 2).mean() / 2 / table.y.var()
+    if likeness < max(LIKE_THE_ROW_BEFORE, 4 / np.sqrt(len(table.y))):
+        return
+    for position in table.positions("feature"):
+        name, steps = table.columns[position].name, np.diff(table.values[:, position])
+        ordered = max(np.mean(steps >= 0), np.mean(steps <= 0)) > 0.95
+        if "day" in table.columns[position].date_parts and ordered and np.count_nonzero(steps) > 20:
+            yield (
+                "time",
+                [name],
+                f"The rows are in order of {name!r}, and neighbours have similar targets. Shuffled "
+                "folds fill in gaps, which is easier than forecasting. To test on later rows, put "
+                f"`method: time` and `time: {name!r}` under `split`.",
+            )
+            return
 
 
 def _target_hazards(table: Table, split: Split) -> Iterator[Hazard]:

@@ -51,12 +51,8 @@ def write_verdict(
 
 
 def make_verdict(results: Results, runs: pd.DataFrame, settings: Verdict) -> dict[str, Any]:
-    metric, known = settings.metric, metrics.names_for(results.table.task)
-    if metric not in known or runs[f"test_{metric}"].isna().all():
-        raise LayerlabError(
-            f"verdict.metric: {metric!r} is not defined for this {results.table.task} study's "
-            f"test rows. Choose from: {', '.join(name for name in known if name != metric)}."
-        )
+    metric = settings.metric
+    metrics.check(metric, results.table.task, f"test_{metric}" in runs.dropna(axis=1, how="all"))
     design = Design.of(results.splits.replicates)
     models = _summaries(results, runs, design, metric)
     errors = {
@@ -88,12 +84,16 @@ def make_verdict(results: Results, runs: pd.DataFrame, settings: Verdict) -> dic
         f"test_{name}": values[~np.isnan(values)] if np.isfinite(values).any() else values
         for name, values in corrected_estimate(results, candidates, design, metric).items()
     }
+    own, by_time = runs[runs.model == recommended], bool(results.table.positions("time"))
     return {
         "recommended": recommended,
         "best": best,
         "evidence": _evidence(recommended, best, networks, errors, margin, design),
         "estimate": {name: values.mean() for name, values in draws.items()},
-        "estimate_interval": {name: np.quantile(v, [0.025, 0.975]) for name, v in draws.items()},
+        "estimate_interval": {
+            name: _expected_range(values, own[name].to_numpy(), design, by_time)
+            for name, values in draws.items()
+        },
         "network_needed": (
             all(one["outcome"] == "network wins" for one in baselines.values())
             if comparable
@@ -118,6 +118,16 @@ def make_verdict(results: Results, runs: pd.DataFrame, settings: Verdict) -> dic
         },
         "models": models,
     }
+
+
+def _expected_range(
+    draws: np.ndarray, scores: np.ndarray, design: Design, by_time: bool
+) -> list[float]:
+    """Periods differ by more than drawing rows shows, so their own interval is the least."""
+    low, high = np.quantile(draws, [ALPHA / 2, 1 - ALPHA / 2])
+    periods = design.interval(design.per_split(scores))
+    reach = periods.high - periods.mean if by_time else np.nan
+    return [np.fmin(low, draws.mean() - reach), np.fmax(high, draws.mean() + reach)]
 
 
 def _summaries(

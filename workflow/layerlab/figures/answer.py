@@ -145,7 +145,7 @@ def _diagram(diagram: dict[str, Any], output: int) -> Figure:
     counts = [*map(len, nodes), len(diagram["outputs"])]
     heights = [(count - 1) / 2 - np.arange(count) for count in counts]
     figure = Figure((5.4, 1 + 0.27 * max(counts)))
-    axes = figure.add_axes((0.27, 0.13, 0.53, 0.74))
+    axes = figure.add_axes((0.31, 0.13, 0.46, 0.74))
     axes.set_axis_off()
     figure.suptitle(label(diagram["outputs"][output], 50), size=10)
     for layer, edges in enumerate(diagram["edges"]):

@@ -60,6 +60,7 @@ def export(
         reading=reading.model_dump(include=set(READING_KEYS)),
         columns=table.columns,
         preparation=fitted.preparation,
+        separator=table.source.get("separator"),
         renamed=table.source.get("renamed", {}),
     ).save(folder)
     write_json(importance_path, {**outcome, **found})

@@ -1,5 +1,6 @@
 """Read new rows, and lay them out as a model's training table was."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,34 +13,44 @@ from layerlab.errors import LayerlabError, suggest
 from layerlab.model.stored import Description
 from layerlab.table.cells import Cells, cells_of, read_cells
 from layerlab.table.spelling import folded, looks_like_data
+from layerlab.table.store import Column
 from layerlab.table.values import ColumnReader
 
 
 @dataclass(frozen=True)
 class NewRows:
     values: np.ndarray  # rows × the training table's columns
-    notes: list[str]  # on lines passed over, and categories that training never saw
+    notes: list[str]  # on lines passed over, and on what training never saw
 
 
 def new_rows(model: Description, table: Path | pd.DataFrame, reading: Reading) -> NewRows:
     cells = _from_file(model, table, reading) if isinstance(table, Path) else _from_frame(table)
-    reader, notes = ColumnReader(cells, reading), _passed_over(cells)
+    reader, notes = ColumnReader(cells, reading, model.separator), _passed_over(cells)
     values = np.full((len(cells.lines), len(model.columns)), np.nan, order="F")
     for position, found in _matched(model, cells).items():
         column = model.columns[position]
         values[:, position] = reader.as_trained(found, column)
-        if column.levels and len(
-            unseen := np.flatnonzero(values[:, position] == len(column.levels))
-        ):
-            example = cells.columns[found][int(unseen[0])].as_py()
-            notes.append(
-                f"{column.name!r} has values that training never saw, such as {example!r}, in "
-                f"{len(unseen):,} of {len(values):,} rows. They count as rare ones."
-            )
+        notes += _novelties(column, values[:, position], cells.columns[found])
+    if model.network["settings"]["class_weight"] != "none":
+        notes.append("Class weights make rare classes look likelier than they are.")
     return NewRows(values, notes)
 
 
+def _novelties(column: Column, values: np.ndarray, cells: pa.Array) -> Iterator[str]:
+    if column.levels and len(unseen := np.flatnonzero(values == len(column.levels))):
+        known = ", ".join(column.levels[:5]) + (", ..." if len(column.levels) > 5 else "")
+        yield (
+            f"{column.name!r} has values that training never saw, such as "
+            f"{cells[int(unseen[0])].as_py()!r}, in {len(unseen):,} of {len(values):,} rows. "
+            f"They count as rare ones. The model knows: {known}."
+        )
+    if not column.missing and (gaps := np.isnan(values).sum()):
+        yield f"{column.name!r} is missing in {gaps:,} of {len(values):,} rows, unlike in training."
+
+
 def _from_frame(frame: pd.DataFrame) -> Cells:
+    if any(name is not None and name not in frame for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
     columns = [
         pa.array(column if column.dtype.kind in "iuf" else column.astype("string"))
         for _, column in frame.items()
@@ -93,7 +104,8 @@ def _matched(model: Description, cells: Cells) -> dict[int, int]:
         if twin in cells.names and all(twin != other.name for other in model.columns):
             raise LayerlabError(f"two columns are named {column.name!r}. Rename one.")
     if absent:
-        spare = [name for i, name in enumerate(cells.names) if i not in found.values()]
+        known = {folded(column.name) for column in model.columns}
+        spare = [name for name in cells.names if folded(name) not in known]
         hint = suggest(absent[0], spare) if spare else ""
         raise LayerlabError(f"the model needs the missing columns {absent}. {hint}")
     return found

@@ -22,8 +22,10 @@ def predict(model: PathLike, table: PathLike | pd.DataFrame, **reading: Any) -> 
     """One line per row of `table`, in order: `predicted`, and each class's probability.
 
     `reading` takes the config's keys for reading a file, such as `encoding="cp1252"`. The
-    result's `attrs["notes"]` names lines that were passed over, and unseen categories.
+    result's `attrs["notes"]` names lines that were passed over, and what training never saw.
     """
+    if not isinstance(table, str | os.PathLike | pd.DataFrame):
+        raise LayerlabError(f"give a path or a pandas DataFrame, not a {type(table).__name__}.")
     folder, is_frame = Path(model), isinstance(table, pd.DataFrame)
     description = Description.load(folder)
     keys = validate(Reading, {key: description.reading[key] for key in READING_KEYS} | reading)
@@ -34,6 +36,7 @@ def predict(model: PathLike, table: PathLike | pd.DataFrame, **reading: Any) -> 
     except LayerlabError as error:
         raise LayerlabError(f"{'The data frame' if is_frame else table}: {error}") from None
 
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     import keras  # only now, so that a bad file is refused at once
 
     try:

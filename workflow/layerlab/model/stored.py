@@ -9,7 +9,7 @@ from layerlab.files import read_json, write_json
 from layerlab.preparation import Preparation
 from layerlab.table.store import Column
 
-FORMAT_VERSION = 2  # 1 had no `renamed`, and no `unit` for its columns
+FORMAT_VERSION = 2  # 1 had no `separator` or `renamed`, and no `unit` or `kept` for its columns
 NETWORK_FILE = "model.keras"
 DESCRIPTION_FILE = "model.json"
 READING_KEYS = ("missing", "separator", "encoding")  # those that hold for new files too
@@ -26,12 +26,13 @@ class Description:
     reading: dict[str, Any]
     columns: list[Column]
     preparation: Preparation
+    separator: str | None = None  # of the training file
     renamed: dict[str, str] = field(default_factory=dict)  # by `data.columns`: the header's names
 
     @property
     def features(self) -> dict[int, Column]:
         """By their position among the columns."""
-        return {i: column for i, column in enumerate(self.columns) if column.role == "feature"}
+        return {i: column for i, column in enumerate(self.columns) if column.is_input}
 
     def save(self, folder: Path) -> None:
         write_json(folder / DESCRIPTION_FILE, {"format_version": FORMAT_VERSION, **asdict(self)})

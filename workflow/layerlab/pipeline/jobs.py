@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from layerlab import metrics
 from layerlab.architecture import check_alone, resolve
 from layerlab.errors import LayerlabError
 from layerlab.evaluation.results import Results
@@ -25,7 +26,7 @@ class Jobs:
         self._general, self._tensorflow = Worker(), Worker(UNUSED_BY_TRAINING)
 
     def check_networks(self) -> None:
-        """Refuse networks that cannot suit their table, before any job starts."""
+        """Refuse networks and metrics that cannot suit their table, before any job starts."""
         for study in self.plan.studies.values():
             networks = [n for n in study.networks.values() if not study.models[n.name].exists()]
             dimensions = study.dimensions
@@ -34,9 +35,13 @@ class Jobs:
                 if study.source
                 else source.is_bundled(study.study.data.source)
             )
-            if not dimensions and at_hand and any(isinstance(n.budget, int) for n in networks):
+            metric = study.study.verdict.metric
+            may_not_suit = metric != "loss" or any(isinstance(n.budget, int) for n in networks)
+            if not dimensions and at_hand and may_not_suit:
                 arguments = study.study.data, study.keys, study.source
                 dimensions = self._general.call("table.reading:preview_dimensions", *arguments)
+            if dimensions:
+                metrics.check(metric, "classification" if dimensions.classes else "regression")
             for network in networks:
                 if dimensions:
                     resolve(network, dimensions)
@@ -81,7 +86,7 @@ class Jobs:
 
     def baseline(self, study: StudyPlan, key: str, threads: int, log: Files) -> None:
         name = study.model_at(key)
-        arguments = name, study.table, study.splits, threads, study.models[name]
+        arguments = name, study.balance_for, study.table, study.splits, threads, study.models[name]
         self._run(log, "baselines:write_baseline", *arguments)
 
     def compare_gradients(self, study: StudyPlan, log: Files) -> None:

@@ -67,15 +67,20 @@ class StudyPlan:
             name: self.work("final.npz", path.name, code_digest("model.export"))
             for name, path in self.models.items()
         }
+        # Networks with class weights would beat any baseline that may not use them.
+        weighted = any(n.training.class_weight != "none" for n in self.networks.values())
+        self.balance_for = study.verdict.metric if weighted else None
         for baseline in study.baselines:
-            code = code_digest("baselines", "scikit-learn")
-            self.models[baseline] = self.work("baseline.npz", self.splits.name, baseline, code)
+            key = baseline, self.balance_for, code_digest("baselines", "scikit-learn")
+            self.models[baseline] = self.work("baseline.npz", self.splits.name, *key)
         self.data_figures = self.work("scatter.json", self.table.name, code_digest("figures.data"))
         self.gradients: list[Path] = []  # the comparison and its figure, if asked for
         if asked := study.gradients:
             code = code_digest("gradients.comparison") + code_digest("figures.answer")
-            key = self.models[asked.network].name, asked.iterations, code
-            self.gradients = [self.work(kind, *key) for kind in ("gradients.json", "descent.json")]
+            basis = self.models[asked.network].name, asked.iterations, code
+            self.gradients = [
+                self.work(kind, *basis) for kind in ("gradients.json", "descent.json")
+            ]
 
     def work(self, kind: str, *depends_on: object) -> Path:
         stem, suffix = kind.split(".")

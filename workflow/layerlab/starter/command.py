@@ -32,7 +32,7 @@ def init(
     """Write the config, and return what to tell the user."""
     if output.exists() or output.is_symlink():
         raise LayerlabError(
-            f"{output} exists already. Remove it, or give another name to --output."
+            f"{output} exists already. Give another name to --output, or work in a new folder."
         )
     if (table is None) != (target is None):
         raise LayerlabError("give both a table and --target COLUMN.")
@@ -81,6 +81,8 @@ def _for_table(data: Data, table: Table) -> str:
       folds: 5
       repeats: {repeats}  # more repeats give steadier answers
       # group: COLUMN  # keeps a subject's rows on one side
+      # method: time  # tests on later rows than it trained on,
+      # time: COLUMN  # in the order of this column
     # training: {{recipe: strong}}  # slower, and usually better on large tables
     networks:  # sized for {size.rows:,} rows of {size.inputs:,} inputs
       - grid: {{depths: {depths}, widths: {widths}}}

@@ -105,7 +105,9 @@ def _typed(cells: Cells, data: Data, keys: Keys, facts: dict[str, object]) -> Ta
             column = replace(column, role="group", reason="`split.group`")
         elif position in key_roles:
             column, column_values = reader.infer(position)
-            column = replace(column, role="time", reason=f"`split.time`; {column.reason}")
+            use = "an input too" if position in keep else "no input, unless under `data.keep`"
+            reason = f"`split.time`, and {use}; {column.reason}"
+            column = replace(column, role="time", reason=reason, kept=position in keep)
         elif position in drop:
             column, column_values = _dropped(reader, position)
         else:

@@ -24,6 +24,11 @@ class Column:
     unit: str = ""  # that follows each number, in lower case
     date_order: str | None = None
     date_parts: list[str] = field(default_factory=list)  # "day", "clock" or both
+    kept: bool = False  # a time column that is an input too
+
+    @property
+    def is_input(self) -> bool:
+        return self.role == "feature" or self.kept
 
     def text(self, value: float) -> str:
         """A stored value as people write it."""
@@ -47,7 +52,9 @@ class Table:
     lines: np.ndarray  # 1-based lines of the source
 
     def positions(self, role: str) -> list[int]:
-        return [i for i, column in enumerate(self.columns) if column.role == role]
+        """A kept time column counts among the features too."""
+        fits = (c.is_input if role == "feature" else c.role == role for c in self.columns)
+        return [i for i, fit in enumerate(fits) if fit]
 
     @property
     def features(self) -> list[Column]:

@@ -28,8 +28,10 @@ FEW = 10  # distinct numbers; with words among so few, as in "2, 3, 4, more", al
 
 
 class ColumnReader:
-    def __init__(self, cells: Cells, reading: Reading) -> None:
-        self.cells, self.reading = cells, reading
+    def __init__(
+        self, cells: Cells, reading: Reading, trained_separator: str | None = None
+    ) -> None:
+        self.cells, self.reading, self.trained_separator = cells, reading, trained_separator
         typed = not cells.layout.keys() & {"separator", "sheet"}
         self.decimal = None if typed else decimal_mark(cells.columns)
         self.blanks = [*BLANKS, *(text.strip().lower() for text in reading.missing)]
@@ -67,7 +69,7 @@ class ColumnReader:
             typed = self._dates(position, present, column)
         else:
             typed = self._numbers(position, present, column, column.unit)
-        return self._checked(position, present, *typed)[1]
+        return self._checked(position, present, *typed, fixed=True)[1]
 
     def categories(self, position: int) -> Typed:
         encoded = self.cells.columns[position].dictionary_encode()
@@ -100,10 +102,12 @@ class ColumnReader:
         present = without_unit(present, unit) if unit else present
         separator, given = self.cells.layout.get("separator"), self.reading.decimal
         commas = pc.any(pc.match_substring(present, ",")).as_py()
-        # A model's decimal comma says nothing of a file in which commas only separate.
-        usual = self.decimal or (
-            trained.decimal if trained and (commas or separator != ",") else None
-        )
+        usual = self.decimal
+        if trained and not usual:
+            # That a mark stood for thousands in training says nothing of a file of another kind.
+            other = pc.match_substring(present, "," if trained.decimal == "." else ".")
+            alike = separator in (None, self.trained_separator)
+            usual = trained.decimal if alike or not pc.any(other).as_py() else None
         if position in self.cells.numeric:
             marks = ["."]
         elif given and separator:
@@ -169,13 +173,20 @@ class ColumnReader:
         return best[0]
 
     def _checked(
-        self, position: int, present: pa.Array, column: Column, values: np.ndarray
+        self,
+        position: int,
+        present: pa.Array,
+        column: Column,
+        values: np.ndarray,
+        fixed: bool = False,
     ) -> Typed:
+        """`fixed` is for a column whose type a model has settled."""
         if len(strays := _strays(present, values)):
+            retyped = "" if fixed else " Or list the column under `categorical` or `drop`."
             raise LayerlabError(
                 f"{self._cell(position, strays[0])} is not a {column.type} like the rest "
-                f"({len(strays):,} such in all). Mend it, or list the value under `missing`, the "
-                "line under `skip`, or the column under `categorical` or `drop`."
+                f"({len(strays):,} such in all). Mend it, or list the value under `missing` or "
+                f"the line under `skip`.{retyped}"
             )
         reason = column.reason
         if infinite := np.isinf(values).sum():

@@ -45,7 +45,8 @@ def write_runs(
     runs.save(output)
     failed = np.count_nonzero(runs.outcomes["status"] != "ok")
     epochs = np.median(runs.outcomes["epochs"])
-    return f"{len(replicates)} replicates, median {epochs:g} epochs, {failed} failed"
+    count = f"{len(replicates)} replicate{'s' * (len(replicates) != 1)}"
+    return f"{count}, median {epochs:g} epochs, {failed} failed"
 
 
 def train_network(
