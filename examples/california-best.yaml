@@ -7,6 +7,4 @@ studies:
     split: {folds: 5, repeats: 1}
     networks:
       - {name: plain, layers: [128, 128, 128]}
-      - name: strong
-        layers: [128, 128, 128]
-        training: {recipe: strong, dropout: 0.1, weight_decay: 0.5, residual: true, learning_rate: 0.002}
+      - {name: strong, layers: [128, 128, 128], training: {recipe: strong}}

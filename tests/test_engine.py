@@ -65,7 +65,8 @@ def assert_agrees_with_keras(y, optimizer="sgd", keras_options=None, **options):
             shuffle=False,
             verbose=0,
         ).history
-        expected = np.concatenate([w.ravel() for w in model.get_weights()])
+        parts, embedding = model.get_weights(), len(engine.architecture.embedding_shapes)
+        expected = np.concatenate([w.ravel() for w in parts[embedding:] + parts[:embedding]])
         assert np.abs(expected - member.weights).max() > 5e-5
         np.testing.assert_allclose(own.weights, expected, atol=2e-5)
         np.testing.assert_allclose(own.history["train_loss"], history["loss"], rtol=1e-4)

@@ -1,5 +1,6 @@
 """Fit a configured network to a table: its layer sizes, and a value for every `auto`."""
 
+import math
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -18,7 +19,8 @@ from layerlab.preparation import Preparation
 from layerlab.table.store import Table
 
 ROWS_PER_BIN = 128
-EMBEDDED_INPUTS = 1024
+MOST_BINS = 1024  # over all numbers, for `embedding: auto`
+EMBEDDED_UNITS = 16
 BUDGET_TOLERANCE = 0.1
 AUTO_BUDGET_LAYERS = (64, 64)
 
@@ -56,19 +58,37 @@ class Architecture:
     residual: bool = False
 
     @property
+    def embedded_units(self) -> int:
+        """The inputs of the first dense layer that each number becomes."""
+        return min(self.bins, EMBEDDED_UNITS) or 1
+
+    @property
     def kernels(self) -> list[tuple[int, int]]:
-        """Each layer's inputs and units."""
-        embedded = self.inputs + self.numbers * max(self.bins - 1, 0)
+        """Each dense layer's inputs and units."""
+        embedded = self.inputs + self.numbers * (self.embedded_units - 1)
         return list(pairwise([embedded, *self.layers, self.outputs]))
 
     @property
+    def embedding_shapes(self) -> list[tuple[int, ...]]:
+        """A kernel and a bias for each number, if they are embedded."""
+        if not (self.bins and self.numbers):
+            return []
+        return [(self.numbers, self.bins, self.embedded_units), (self.numbers, self.embedded_units)]
+
+    @property
     def shapes(self) -> list[tuple[int, ...]]:
-        """Kernel, bias, kernel, bias, ...: the order of the flat weight vector, and Keras's."""
-        return [shape for kernel in self.kernels for shape in (kernel, kernel[1:])]
+        """The order of the flat weight vector: kernel, bias, kernel, bias, ..., embedding."""
+        dense = [shape for kernel in self.kernels for shape in (kernel, kernel[1:])]
+        return [*dense, *self.embedding_shapes]
 
     @property
     def parameters(self) -> int:
-        return sum((inputs + 1) * units for inputs, units in self.kernels)
+        return sum(map(math.prod, self.shapes))
+
+    @property
+    def widest(self) -> int:
+        """The most values that one row takes at any point of the network."""
+        return max(self.numbers * self.bins, *map(max, self.kernels))
 
     def skips(self, layer: int) -> bool:
         """Whether a residual connection goes around this layer."""
@@ -153,7 +173,7 @@ def _settled(network: Network, table: Dimensions) -> Training:
     batch = table.rows if batch == "full" else min(int(batch), table.rows)
     bins = training.embedding
     if bins == "auto":
-        affordable = min(table.rows / ROWS_PER_BIN, EMBEDDED_INPUTS / max(table.numbers, 1))
+        affordable = min(table.rows / ROWS_PER_BIN, MOST_BINS / max(table.numbers, 1))
         bins = int(np.clip(2 ** np.floor(np.log2(affordable)), 4, 128))
     return training.model_copy(
         update={"loss": loss, "output_activation": output, "batch_size": batch, "embedding": bins}

@@ -175,7 +175,7 @@ class Training(Section):
     residual: bool = False
     """Add a hidden layer's input to its output, where it is as wide as the hidden layer before."""
     embedding: Annotated[int, Field(ge=0, le=256)] | Literal["auto"] = 0
-    """Quantile bins of a piecewise-linear embedding of each number; `auto` is 4 to 128, by size."""
+    """Quantile bins from which each number gets up to 16 units of its own; `auto` is 4 to 128."""
     ensemble: Annotated[int, Field(ge=1, le=64)] = 1
     """Networks trained per replicate, whose predictions are averaged."""
     seed: Seed | None = None

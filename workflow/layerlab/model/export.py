@@ -108,19 +108,10 @@ def keras_model(
     architecture: Architecture, members: Sequence[np.ndarray] | np.ndarray
 ) -> keras.Model:
     """The engine's forward pass in Keras's own layers, so that loading needs no custom code."""
-    inputs = embedded = keras.Input((architecture.inputs,), name="prepared")
-    numbers, bins = architecture.numbers, architecture.bins
-    if bins and numbers:
-        repeated = keras.ops.repeat(inputs[:, :numbers], bins, axis=1)
-        starts = np.tile(np.arange(bins), numbers).tolist()
-        filled = keras.layers.Rescaling(1.0, [-float(start) for start in starts])(repeated)
-        embedded = keras.layers.Rescaling(1.0, -0.5)(keras.layers.ReLU(max_value=1.0)(filled))
-        if architecture.inputs > numbers:
-            embedded = keras.layers.Concatenate()([embedded, inputs[:, numbers:]])
-
-    outputs = []
+    inputs, outputs = keras.Input((architecture.inputs,), name="prepared"), []
     for weights in members:
-        parts, values = architecture.split(weights), embedded
+        parts = architecture.split(weights)
+        values = _embedded(architecture, parts, inputs) if architecture.embedding_shapes else inputs
         for layer, activation in enumerate(architecture.activations):
             dense = keras.layers.Dense(architecture.kernels[layer][1], activation)
             result = dense(values)
@@ -131,3 +122,20 @@ def keras_model(
             values = positive / keras.ops.sum(positive, axis=1, keepdims=True)
         outputs.append(values)
     return keras.Model(inputs, keras.layers.Average()(outputs) if len(outputs) > 1 else outputs[0])
+
+
+def _embedded(
+    architecture: Architecture, parts: list[np.ndarray], inputs: keras.KerasTensor
+) -> keras.KerasTensor:
+    numbers, bins = architecture.numbers, architecture.bins
+    repeated = keras.layers.Reshape((numbers, bins))(keras.ops.repeat(inputs[:, :numbers], bins, 1))
+    passed = keras.layers.Rescaling(1.0, [-float(start) for start in range(bins)])(repeated)
+    filled = keras.layers.Rescaling(1.0, -0.5)(keras.layers.ReLU(max_value=1.0)(passed))
+    layer = keras.layers.EinsumDense(
+        "rnb,nbu->rnu", (numbers, architecture.embedded_units), "relu", bias_axes="nu"
+    )
+    embedded = keras.layers.Flatten()(layer(filled))
+    layer.set_weights(parts[-2:])
+    if architecture.inputs == numbers:
+        return embedded
+    return keras.layers.Concatenate()([embedded, inputs[:, numbers:]])

@@ -42,14 +42,17 @@ def importance(
     intact = loss(None)
     names = [table.columns[column].name for column in columns]
     # From the embedded inputs of the first layer back to the table's columns.
-    widths = np.where(np.arange(len(sources)) < architecture.numbers, architecture.bins or 1, 1)
+    widths = np.where(
+        np.arange(len(sources)) < architecture.numbers, architecture.embedded_units, 1
+    )
     belongs = (np.repeat(sources, widths)[:, None] == columns).astype(np.float32)
 
     labels = np.argsort(-np.bincount(y), kind="stable")[:DRAWN_CLASSES] if table.classes else [0]
     labels = sorted(label for label in labels if not table.classes or label in y)
     nodes = node_importance(architecture, weights, inputs, y if table.classes else None, labels)
     nodes[0] = nodes[0] @ belongs
-    kernels = [np.abs(kernel) for kernel in architecture.split(weights)[::2]]
+    dense = architecture.split(weights)[: 2 * len(architecture.kernels)]
+    kernels = [np.abs(kernel) for kernel in dense[::2]]
     kernels[0] = np.sqrt(belongs.T @ kernels[0] ** 2)
     drawn = [np.sort(np.argsort(-np.abs(n).max(axis=0))[:DRAWN_NODES]) for n in nodes]
     drawn.append(np.array(labels))

@@ -127,8 +127,7 @@ class Engine:
     def _scores(
         self, part: str, weights: tf.Tensor, data: list[tf.Tensor], rows: np.ndarray
     ) -> dict[str, np.ndarray]:
-        widest = max(max(kernel) for kernel in self.architecture.kernels)
-        block = max(1, SCORED_VALUES // (self.stack * widest))
+        block = max(1, SCORED_VALUES // (self.stack * self.architecture.widest))
         blocks = [
             self._score(weights, *data, rows[:, start : start + block])
             for start in range(0, rows.shape[1], block)

@@ -10,7 +10,6 @@ from layerlab.architecture import Architecture
 
 # Below this many multiplications, calling a matrix routine costs more than the product.
 TINY_PRODUCT = 512
-SPARE = -1.0  # in the place of an embedded number that only other networks of the stack have
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def forward(
     keys: tf.Tensor | None = None,
 ) -> Pass:
     """`inputs` is stack × rows × inputs. Dropout needs `keys`, one per network and step."""
-    result = Pass([], [], [_embedded(architecture, inputs)])
+    result = Pass([], [], [_embedded(architecture, parts, inputs)])
     for layer, name in enumerate(architecture.activations):
         below = result.passed_on[-1]
         sums = _product(below, parts[2 * layer]) + parts[2 * layer + 1][:, None]
@@ -57,17 +56,18 @@ def forward(
     return result
 
 
-def _embedded(architecture: Architecture, inputs: tf.Tensor) -> tf.Tensor:
-    """Spread each number over its bins: 1 for those it has passed, a share for the one it is in,
-    less a half. A spare place gives zeros."""
-    numbers, bins = architecture.numbers, architecture.bins
-    if not (bins and numbers):
+def _embedded(architecture: Architecture, parts: list[tf.Tensor], inputs: tf.Tensor) -> tf.Tensor:
+    """Spread each number over its bins (1 for those it has passed, a share for the one it is in),
+    and pass those through a small ReLU layer of its own (Gorishniy et al., 2022)."""
+    if not architecture.embedding_shapes:
         return inputs
-    positions = inputs[:, :, :numbers, None]
-    filled = tf.clip_by_value(positions - tf.range(bins, dtype=inputs.dtype), 0, 1)
-    centred = filled - 0.5 * tf.cast(positions != SPARE, inputs.dtype)
-    shape = (tf.shape(inputs)[0], tf.shape(inputs)[1], numbers * bins)
-    return tf.concat([tf.reshape(centred, shape), inputs[:, :, numbers:]], 2)
+    numbers, (kernels, biases) = architecture.numbers, parts[-2:]
+    positions = tf.transpose(inputs[:, :, :numbers], (0, 2, 1))[..., None]
+    filled = tf.clip_by_value(positions - tf.range(architecture.bins, dtype=inputs.dtype), 0, 1)
+    units = tf.nn.relu(tf.matmul(filled - 0.5, kernels) + biases[:, :, None])
+    shape = (tf.shape(inputs)[0], tf.shape(inputs)[1], numbers * architecture.embedded_units)
+    embedded = tf.reshape(tf.transpose(units, (0, 2, 1, 3)), shape)
+    return tf.concat([embedded, inputs[:, :, numbers:]], 2)
 
 
 def _product(values: tf.Tensor, kernels: tf.Tensor) -> tf.Tensor:

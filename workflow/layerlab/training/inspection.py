@@ -35,7 +35,7 @@ def outputs(stack: Stack, rows: Sequence[np.ndarray]) -> list[np.ndarray]:
     """Each member's outputs on its own `rows`."""
     architecture, members, fits = stack.engine.architecture, stack.members, stack.fits
     parts = unflatten(architecture, tf.constant(np.stack([fit.weights for fit in fits])))
-    block = max(1, SCORED_VALUES // (len(fits) * max(map(max, architecture.kernels))))
+    block = max(1, SCORED_VALUES // (len(fits) * architecture.widest))
     tables, blocks = [member.inputs for member in members], []
     for start in range(0, max(map(len, rows)), block):
         inputs = _gathered(tables, [r[start : start + block] for r in rows], architecture.inputs)

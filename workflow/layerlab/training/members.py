@@ -13,7 +13,6 @@ from layerlab.splits import Replicate
 from layerlab.table.store import Table
 from layerlab.training import streams
 from layerlab.training.engine import Member
-from layerlab.training.forward import SPARE
 
 
 @dataclass(frozen=True)
@@ -73,8 +72,14 @@ def make_member(
     own = replace(architecture, inputs=inputs.shape[1], numbers=numbers)
     parts = streams.initial_weights(own, training.initializer, seed, replay)
     if spare := fitted.spare_numbers(architecture):
-        inputs = np.insert(inputs, [numbers] * spare, SPARE, axis=1)
-        parts[0] = np.insert(parts[0], [numbers * own.bins] * spare * own.bins, 0, axis=0)
+        # Zero weights on both sides of a spare number's units get no gradient, and stay zero.
+        units, dense = own.embedded_units, 2 * len(own.kernels)
+        inputs = np.insert(inputs, [numbers] * spare, 0, axis=1)
+        parts[0] = np.insert(parts[0], [numbers * units] * spare * units, 0, axis=0)
+        padded = [np.zeros(shape, np.float32) for shape in architecture.embedding_shapes]
+        for whole, part in zip(padded, parts[dense:], strict=False):
+            whole[:numbers] = part
+        parts[dense:] = padded
     parts[0] = np.pad(parts[0], [(0, architecture.inputs - inputs.shape[1]), (0, 0)])
 
     scored = {"validation": replicate.validation} if len(replicate.validation) else {}

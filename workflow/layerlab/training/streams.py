@@ -18,7 +18,7 @@ _global_seed = threading.Lock()
 def initial_weights(
     architecture: Architecture, initializer: str, seed: Seed, replay: bool
 ) -> list[np.ndarray]:
-    """Kernels and biases."""
+    """One array for each of the architecture's shapes."""
     if replay and initializer == "glorot_uniform":
         with _global_seed:
             tf.random.set_seed(seed[0] + seed[1])
@@ -35,7 +35,12 @@ def initial_weights(
             (type(prototype)(seed=int(layer_seed)) if seeded else prototype)(shape)
             for shape, layer_seed in zip(architecture.kernels, seeds, strict=True)
         ]
-    return [part for k in kernels for part in (k.numpy(), np.zeros(k.shape[1], np.float32))]
+    parts = [part for k in kernels for part in (k.numpy(), np.zeros(k.shape[1], np.float32))]
+    if shapes := architecture.embedding_shapes:
+        bound = 2 / np.sqrt(architecture.bins)
+        kernel = np.random.default_rng([*seed, 3]).uniform(-bound, bound, shapes[0])
+        parts += [kernel.astype(np.float32), np.zeros(shapes[1], np.float32)]
+    return parts
 
 
 def batch_orders(rows: np.ndarray, seed: Seed, replay: bool) -> Iterator[np.ndarray]:
