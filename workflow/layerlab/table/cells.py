@@ -1,6 +1,5 @@
-"""Find the table among a file's lines: its header, its rows, and nothing else."""
+"""A source's table as named columns of text."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,8 +14,9 @@ import pyarrow.compute as pc
 from layerlab import limits
 from layerlab.config.schema import ColumnName, Reading
 from layerlab.errors import LayerlabError, suggest
+from layerlab.table.layout import data_rows, table_start
 from layerlab.table.records import SAMPLE_LINES, Record, open_records
-from layerlab.table.spelling import BLANKS, NOT_A_NUMBER, folded, looks_like_data
+from layerlab.table.spelling import folded
 
 BLOCK_CELLS = 500_000
 LISTED_LINES = 100
@@ -127,7 +127,7 @@ def _table(
     head = list(islice(records, SAMPLE_LINES))
     if not head:
         raise LayerlabError("the file is empty.")
-    start, has_header = _start(head, reading, wanted)
+    start, has_header = table_start(head, reading, wanted)
     header_line, header = head[start] if has_header else (None, [])
     body = head[start + has_header :]
     if not body:
@@ -138,7 +138,7 @@ def _table(
         names.pop()
     width = len(names) or Counter(len(cells) for _, cells in body).most_common(1)[0][0]
     ignored = [line for line, _ in head[:start]]
-    rows = _rows(chain(body, records), width, header, ignored)
+    rows = data_rows(chain(body, records), width, header, ignored)
     columns, lines = _columns(rows, width)
     if not len(lines):
         raise LayerlabError("there is a header, but no rows of data.")
@@ -155,100 +155,6 @@ def _table(
         else {},
     }
     return Cells(_distinct([names[i] for i in used]), [columns[i] for i in used], lines, layout)
-
-
-def _filled(cells: list[str]) -> list[str]:
-    return [cell.strip() for cell in cells if cell.strip()]
-
-
-def _start(head: list[Record], reading: Reading, wanted: Sequence[str]) -> tuple[int, bool]:
-    """Where the table begins, below any title, and whether it begins with a header."""
-    usual = Counter(len(_filled(cells)) for _, cells in head[len(head) // 2 :]).most_common(1)[0][0]
-    names = {*map(folded, wanted)}
-    if names and reading.header is not False:
-        for position, (_, cells) in enumerate(head[:50]):
-            if names <= {*map(folded, cells)} and len(_filled(cells)) > usual // 2:
-                return position, True
-
-    def is_title(cells: list[str]) -> bool:
-        filled = _filled(cells)
-        sparse_row = len(cells) >= usual and looks_like_data(cells[-1])
-        return len(filled) <= usual // 2 and not (looks_like_data(filled[0]) or sparse_row)
-
-    start = next((i for i, (_, cells) in enumerate(head) if not is_title(cells)), 0)
-    if reading.header is not None:
-        return start, reading.header
-    return start, _is_header(head[start][1], [cells for _, cells in head[start + 1 :]], reading)
-
-
-def _is_header(first: list[str], rows: list[list[str]], reading: Reading) -> bool:
-    if len(first) > 2 and _filled(first) == [str(i) for i in range(len(_filled(first)))]:
-        return True  # the names that pandas gives to unnamed columns
-    if not rows:
-        return not any(map(looks_like_data, first))
-    absent = {*BLANKS, *NOT_A_NUMBER, *map(folded, reading.missing), "inf", "-inf"}
-    over_numbers, recurs = [], []
-    for position, name in enumerate(map(folded, first)):
-        below = [folded(row[position]) for row in rows if position < len(row)]
-        below = [cell for cell in below if cell not in absent]
-        if name in absent or not below:
-            continue
-        if sum(map(looks_like_data, below)) > 0.9 * len(below):
-            over_numbers.append(not looks_like_data(name))
-        else:
-            recurs.append(name in below)
-    return any(over_numbers) and not any(recurs) if over_numbers else not any(recurs)
-
-
-def _rows(
-    records: Iterator[Record], width: int, header: list[str], ignored: list[int]
-) -> Iterator[Record]:
-    """The rows of data, each `width` cells long. Adds the lines of notes to `ignored`."""
-    notes: list[Record] = []  # lone sentences, which are footnotes if no row follows
-    names, above = _as_names(header), (0, [""])
-    for line, cells in records:
-        if names and names[-1] == cells[-1].strip().lower() and names == _as_names(cells):
-            ignored.append(line)
-            continue
-        if len(cells) != width or not cells[-1]:
-            filled = _filled(cells)
-            if len(cells) < width and filled[0].startswith("#"):
-                ignored.append(line)
-                continue
-            lone = len(filled) <= (width - 1) // 2 and (len(filled) == 1 or len(cells) < width)
-            if lone and _is_note((line, cells), above, width):
-                notes.append((line, cells))
-                continue
-        if notes:
-            yield from (_fitted(*note, width) for note in notes)
-            notes.clear()
-        yield (above := _fitted(line, cells, width))
-    ignored.extend(line for line, _ in notes)
-
-
-def _as_names(cells: list[str]) -> list[str]:
-    # Files joined end to end keep each one's BOM, which also hides an opening quote.
-    return [cell.strip().strip('\ufeff"').lower() for cell in cells]
-
-
-def _is_note(record: Record, above: Record, width: int) -> bool:
-    """Whether a lone cell is a sentence, and not one more name such as "Ann Lee" in its column."""
-    (line, cells), (line_above, cells_above) = record, above
-    words, words_above = len(cells[0].split()), len(cells_above[0].split())
-    follows = len(cells) == width and line == line_above + 1
-    alike = words_above > 1 and words <= words_above + 2 and not re.search(r"^\W|:", cells[0])
-    return bool(re.match(r"\D\S* ", cells[0])) and not (follows and alike)
-
-
-def _fitted(line: int, cells: list[str], width: int) -> Record:
-    if len(cells) == width:
-        return line, cells
-    if len(cells) < width or _filled(cells[width:]):
-        raise LayerlabError(
-            f"line {line} has {len(cells)} cells where the table has {width} columns. Mend the "
-            "line or list it under `skip`; if all lines are so, set `separator` or `columns`."
-        )
-    return line, cells[:width]
 
 
 def _columns(rows: Iterator[Record], width: int) -> tuple[list[pa.Array], np.ndarray]:
