@@ -22,8 +22,9 @@ def rows(tmp_path):
         table = read(tmp_path / "t.csv", target, **options)
         header, separator, renamed = map(table.source.get, ("header", "separator", "renamed"))
         network = {"settings": {"class_weight": "none"}}
+        stored = {"decimal": options.get("decimal")}
         model = Description(
-            network, "", [], 0, 1, header, {}, table.columns, None, separator, renamed
+            network, "", [], 0, 1, header, stored, table.columns, None, separator, renamed
         )
         if isinstance(new, str):
             (tmp_path / "new.csv").write_text(new)
@@ -41,7 +42,7 @@ def rows(tmp_path):
         ("name,a,b,kind\nAnn Lee,1.234,2.125,1234\n", [[0, 1.234, 2.125, 0]]),
         ("name;a;b;kind\nAnn Lee;1.234;2,125;\n", [[0, 1234, 2.125, -1]]),
         ("kind,name,a,b\nAverage,Bob Ray,1,2\n", [[1, 1, 2, 1]]),
-        ("name,a,b,kind\nBob Ray,1,2,\nAnn Lee,,,\n", [[1, 1, 2, -1], [0, -1, -1, -1]]),
+        ("name;a;b;kind;version\nAnn Lee;1.234;2;;2.1\n", [[0, 1234, 2, -1]]),
         ("name,a,b,kind\nBob Ray,1,2,\nSource: our survey,,,\n", [[1, 1, 2, -1]]),
         (
             pd.DataFrame([["Ann Lee", 1.234, None, 1234, 0, 0]], columns=[*"nabkxx"]).rename(
@@ -50,7 +51,7 @@ def rows(tmp_path):
             [[0, 1.234, -1, 0]],
         ),
     ],
-    ids=["points", "commas", "no summary", "a lone name", "a footnote", "a frame"],
+    ids=["points", "commas", "no summary", "points elsewhere", "a footnote", "a frame"],
 )
 def test_named_columns(rows, new, expected):
     assert rows(NAMED, new, decimal=",") == expected
@@ -91,6 +92,18 @@ def test_a_gap_shifts_no_column_of_a_file_without_a_header(rows, new):
 def test_a_gap_that_could_shift_columns_is_refused(rows):
     with pytest.raises(LayerlabError, match="two ways"):
         rows(BARE, "1,,3,0", target=3)
+
+
+def test_a_frame_may_be_sparse_or_indexed(rows):
+    frame = pd.DataFrame({"a": [2e10], "b": pd.arrays.SparseArray([0.5])})
+    training = "a,b,y\n" + "20000000000,2,p\n5,9,q\n" * 2
+    for new in (frame, frame.set_index("a"), frame.rename_axis("id")):
+        assert rows(training, new, categorical="a") == [[0, 0.5]]
+
+
+def test_a_sparse_first_row_is_no_title(rows):
+    training = "u,1,2,3,4,0\nv,5,6,7,8,1\n" * 2
+    assert len(rows(training, "u,,,,4\n" + "v,5,6,7,8\n" * 3, target=5)) == 4
 
 
 def test_a_first_row_of_names_is_no_header(rows):

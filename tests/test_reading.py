@@ -160,6 +160,16 @@ def test_the_rest_of_a_file_settles_a_column(tmp_path, text, expected):
     assert read_text(tmp_path, text, keep="x").values[:, 0].tolist() == expected
 
 
+def test_what_only_resembles_a_summary_a_row_or_a_year(tmp_path):
+    extents = ["Partial", "Total", "Subtotal"] * 4 + ["Average", "Partial"]
+    assert len(read_text(tmp_path, column(extents)).rows) == 14
+    month_ends = pd.date_range("2015", periods=60, freq="ME").strftime("%d/%m/%y")
+    assert read_text(tmp_path, column(month_ends)).columns[0].date_order == "day-first"
+    text = "y,a,b,c\n" + "has left,1,2,3\nhas stayed,4,5,6\n" * 3 + "Exported by Ann,,,\n"
+    for title in ("", "Report,,,2024-01-02\n"):
+        assert read_text(tmp_path, title + text, target=0).classes == ["has left", "has stayed"]
+
+
 def test_aligned_decimal_commas_need_no_header(tmp_path):
     table = read_text(tmp_path, "1,5  2,25 0\n3,5  4,75 1\n", target=2)
     assert table.values.tolist() == [[1.5, 2.25, 0], [3.5, 4.75, 1]]
@@ -215,6 +225,7 @@ def test_an_ambiguous_file_names_the_line_and_the_key(tmp_path, text, expected, 
         ("x,y\n", {}, "no rows"),
         ("x,y\n1,a\n2,A\n", {}, "only one class"),
         (TEXT, {"target": "twon"}, "no column 'twon'. Did you mean 'town'"),
+        ("x,Sale Price\n1,2\n3,5\n", {"target": "Price"}, "Did you mean 'Sale Price'"),
         (TEXT, {"sha256": "0" * 64}, "checksum"),
         (TEXT.replace("Oslo", '"Oslo', 1), {}, "line .*not closed"),
         ('x,z,y\n1,",a\n2,",b\n3,k,a\n', {}, "line 2.*not closed"),

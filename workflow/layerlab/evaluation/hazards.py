@@ -19,7 +19,7 @@ EXACT = 0.9999
 LIKE_THE_ROW_BEFORE = 0.2  # autocorrelation, or agreement beyond chance
 SUBJECT = re.compile(
     r"(?i)(subject|patient|participant|person|user|customer|speaker)"
-    r"[\W_]*(id|no|nr|num|number|code|name)?\W*$"
+    r"[\W_]*(id|identifier|no|nr|nbr|num|number|code|name|label|ref|key|uuid|hash|email)?\W*$"
 )
 
 

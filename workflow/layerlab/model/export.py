@@ -13,7 +13,7 @@ from layerlab.config.networks import Network
 from layerlab.config.schema import Reading, Training
 from layerlab.files import read_arrays, read_facts, replacing, write_arrays, write_json
 from layerlab.model.importance import importance
-from layerlab.model.stored import NETWORK_FILE, READING_KEYS, Description
+from layerlab.model.stored import NETWORK_FILE, Description
 from layerlab.runs import Runs
 from layerlab.splits import Replicate
 from layerlab.table.store import Table
@@ -57,10 +57,10 @@ def export(
         target_centre=fitted.centre,
         target_spread=fitted.spread,
         header=bool(table.source["header"]),
-        reading=reading.model_dump(include=set(READING_KEYS)),
+        reading=reading.model_dump(include={"missing", "separator", "decimal", "encoding"}),
         columns=table.columns,
         preparation=fitted.preparation,
-        separator=table.source.get("separator"),
+        separator=table.source.get("separator", ""),
         renamed=table.source.get("renamed", {}),
     ).save(folder)
     write_json(importance_path, {**outcome, **found})

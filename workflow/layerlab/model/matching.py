@@ -24,8 +24,14 @@ class NewRows:
 
 
 def new_rows(model: Description, table: Path | pd.DataFrame, reading: Reading) -> NewRows:
-    cells = _from_file(model, table, reading) if isinstance(table, Path) else _from_frame(table)
-    reader, notes = ColumnReader(cells, reading, model.separator), _passed_over(cells)
+    """Unless `reading` gives a decimal mark, the model's holds for files of the same kind."""
+    cells = (
+        _from_file(model, table, reading) if isinstance(table, Path) else _from_frame(model, table)
+    )
+    alike = model.separator is None or cells.layout.get("separator") in (None, model.separator)
+    if alike and not reading.decimal:
+        reading = reading.model_copy(update={"decimal": model.reading["decimal"]})
+    reader, notes = ColumnReader(cells, reading, alike), _passed_over(cells)
     values = np.full((len(cells.lines), len(model.columns)), np.nan, order="F")
     for position, found in _matched(model, cells).items():
         column = model.columns[position]
@@ -48,11 +54,15 @@ def _novelties(column: Column, values: np.ndarray, cells: pa.Array) -> Iterator[
         yield f"{column.name!r} is missing in {gaps:,} of {len(values):,} rows, unlike in training."
 
 
-def _from_frame(frame: pd.DataFrame) -> Cells:
-    if any(name is not None and name not in frame for name in frame.index.names):
+def _from_frame(model: Description, frame: pd.DataFrame) -> Cells:
+    names = {folded(column.name) for column in model.features.values()}
+    if any(folded(str(name)) in names and name not in frame for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
+    # Only fractions could be misread as text, and whole numbers may be codes.
     columns = [
-        pa.array(column if column.dtype.kind in "iuf" else column.astype("string"))
+        pa.array(column.to_numpy(float, na_value=np.nan), from_pandas=True)
+        if column.dtype.kind == "f" and (column % 1 > 0).any()
+        else pa.array(column.astype("string"))
         for _, column in frame.items()
     ]
     return cells_of(pa.table(columns, names=list(map(str, frame.columns))))

@@ -12,7 +12,7 @@ from layerlab.config.loading import validate
 from layerlab.config.schema import Reading
 from layerlab.errors import LayerlabError
 from layerlab.model.matching import new_rows
-from layerlab.model.stored import NETWORK_FILE, READING_KEYS, Description
+from layerlab.model.stored import NETWORK_FILE, Description
 
 BLOCK = 20_000  # rows
 PathLike = str | os.PathLike[str]
@@ -28,7 +28,7 @@ def predict(model: PathLike, table: PathLike | pd.DataFrame, **reading: Any) -> 
         raise LayerlabError(f"give a path or a pandas DataFrame, not a {type(table).__name__}.")
     folder, is_frame = Path(model), isinstance(table, pd.DataFrame)
     description = Description.load(folder)
-    keys = validate(Reading, {key: description.reading[key] for key in READING_KEYS} | reading)
+    keys = validate(Reading, {**description.reading, "decimal": None, **reading})
     try:
         rows = new_rows(
             description, table if isinstance(table, pd.DataFrame) else Path(table), keys

@@ -12,7 +12,6 @@ from layerlab.table.store import Column
 FORMAT_VERSION = 2  # 1 had no `separator` or `renamed`, and no `unit` or `kept` for its columns
 NETWORK_FILE = "model.keras"
 DESCRIPTION_FILE = "model.json"
-READING_KEYS = ("missing", "separator", "encoding")  # those that hold for new files too
 
 
 @dataclass(frozen=True)
@@ -23,10 +22,10 @@ class Description:
     target_centre: float  # a numeric prediction is centre + spread × output
     target_spread: float
     header: bool  # whether the training file named its columns
-    reading: dict[str, Any]
+    reading: dict[str, Any]  # the reading keys that hold for new files too
     columns: list[Column]
     preparation: Preparation
-    separator: str | None = None  # of the training file
+    separator: str | None = None  # of the training file; empty if it had none
     renamed: dict[str, str] = field(default_factory=dict)  # by `data.columns`: the header's names
 
     @property

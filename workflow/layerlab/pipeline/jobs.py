@@ -29,7 +29,7 @@ class Jobs:
         """Refuse networks and metrics that cannot suit their table, before any job starts."""
         for study in self.plan.studies.values():
             networks = [n for n in study.networks.values() if not study.models[n.name].exists()]
-            dimensions = study.dimensions
+            dimensions, whole = study.dimensions, True
             at_hand = (
                 study.source.exists()
                 if study.source
@@ -39,8 +39,10 @@ class Jobs:
             may_not_suit = metric != "loss" or any(isinstance(n.budget, int) for n in networks)
             if not dimensions and at_hand and may_not_suit:
                 arguments = study.study.data, study.keys, study.source
-                dimensions = self._general.call("table.reading:preview_dimensions", *arguments)
-            if dimensions:
+                dimensions, whole = self._general.call(
+                    "table.reading:preview_dimensions", *arguments
+                )
+            if dimensions and whole:  # the first rows of a sorted table can pass for classes
                 metrics.check(metric, "classification" if dimensions.classes else "regression")
             for network in networks:
                 if dimensions:

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from layerlab.architecture import Architecture, Dimensions
+from layerlab.architecture import Dimensions
 from layerlab.config.loading import validate
 from layerlab.config.schema import Data, Split
 from layerlab.errors import LayerlabError
@@ -68,9 +68,6 @@ def _read(data: Data) -> Table:
 def _for_table(data: Data, table: Table) -> str:
     size = Dimensions.of(table)
     repeats, depths, widths = next(grid for most, grid in GRIDS.items() if size.rows <= most)
-    middle = (widths[-1] // 2,) * 2
-    budget = Architecture(size.inputs, 0, middle, size.classes or 1, ()).parameters
-    budget = round(budget, 2 - len(str(budget)))
     name = source.download_name(data.source) if source.is_url(data.source) else data.source
     name = Path(name.removeprefix(source.SKLEARN)).name.partition(".")[0]
     return f"""\
@@ -86,7 +83,7 @@ def _for_table(data: Data, table: Table) -> str:
     # training: {{recipe: strong}}  # slower, and usually better on large tables
     networks:  # sized for {size.rows:,} rows of {size.inputs:,} inputs
       - grid: {{depths: {depths}, widths: {widths}}}
-      - budget: {{parameters: {budget}, depths: {depths}}}  # equal size, different depth
+      - budget: {{parameters: auto, depths: {depths}}}  # equal size, different depth
 """
 
 

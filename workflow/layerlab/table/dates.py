@@ -55,6 +55,7 @@ def possible_orders(cells: pd.Series) -> list[str]:
     short = _short_years(cells).values()
     first, last = ({match[place] for match in short} for place in (1, 4))
     year_first = len(first) < len(last) and all(len(year) == 2 for year in first)
+    year_first &= min(first, default="") < "28"  # or these are the ends of months
     return ["day-first", "month-first", *["year-first"] * year_first]
 
 

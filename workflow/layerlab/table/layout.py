@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 
 from layerlab.config.schema import Reading
 from layerlab.errors import LayerlabError
@@ -23,12 +24,13 @@ def table_start(head: list[Record], reading: Reading, wanted: Sequence[str]) -> 
             if names <= {*map(folded, cells)} and len(_filled(cells)) > usual // 2:
                 return position, True
 
-    def is_title(cells: list[str]) -> bool:
+    def is_title(position: int) -> bool:
+        cells, below = head[position][1], head[min(position + 1, len(head) - 1)][1]
         filled = _filled(cells)
-        sparse_row = len(cells) >= usual and looks_like_data(cells[-1])
+        sparse_row = len(cells) == len(below) and all(map(looks_like_data, (cells[-1], below[-1])))
         return len(filled) <= usual // 2 and not (looks_like_data(filled[0]) or sparse_row)
 
-    start = next((i for i, (_, cells) in enumerate(head) if not is_title(cells)), 0)
+    start = next(filterfalse(is_title, range(len(head))), 0)
     if reading.header is not None:
         return start, reading.header
     return start, _is_header(head[start][1], [cells for _, cells in head[start + 1 :]], reading)
@@ -58,7 +60,7 @@ def data_rows(
 ) -> Iterator[Record]:
     """The rows of data, each `width` cells long. Adds the lines of notes to `ignored`."""
     notes: list[Record] = []  # lone sentences, which are footnotes if no row follows
-    names, above = _as_names(header), (0, [""])
+    names = _as_names(header)
     for line, cells in records:
         if names and names[-1] == cells[-1].strip().lower() and names == _as_names(cells):
             ignored.append(line)
@@ -69,28 +71,19 @@ def data_rows(
                 ignored.append(line)
                 continue
             lone = len(filled) <= (width - 1) // 2 and (len(filled) == 1 or len(cells) < width)
-            if lone and _is_note((line, cells), above, width):
+            if lone and re.match(r"\D\S* ", cells[0]):
                 notes.append((line, cells))
                 continue
         if notes:
             yield from (_fitted(*note, width) for note in notes)
             notes.clear()
-        yield (above := _fitted(line, cells, width))
+        yield _fitted(line, cells, width)
     ignored.extend(line for line, _ in notes)
 
 
 def _as_names(cells: list[str]) -> list[str]:
     # Files joined end to end keep each one's BOM, which also hides an opening quote.
     return [cell.strip().strip('\ufeff"').lower() for cell in cells]
-
-
-def _is_note(record: Record, above: Record, width: int) -> bool:
-    """Whether a lone cell is a sentence, and not one more name such as "Ann Lee" in its column."""
-    (line, cells), (line_above, cells_above) = record, above
-    words, words_above = len(cells[0].split()), len(cells_above[0].split())
-    follows = len(cells) == width and line == line_above + 1
-    alike = words_above > 1 and words <= words_above + 2 and not re.search(r"^\W|:", cells[0])
-    return bool(re.match(r"\D\S* ", cells[0])) and not (follows and alike)
 
 
 def _fitted(line: int, cells: list[str], width: int) -> Record:

@@ -12,6 +12,7 @@ from layerlab.errors import LayerlabError
 from layerlab.files import digest
 from layerlab.table import roles, source
 from layerlab.table.cells import Cells, cells_of, read_cells
+from layerlab.table.records import SAMPLE_LINES
 from layerlab.table.store import Column, Table
 from layerlab.table.totals import refuse_totals
 from layerlab.table.values import ColumnReader, Typed
@@ -25,12 +26,14 @@ def write_table(data: Data, keys: Keys, path: Path | None, output: Path) -> None
     table.save(output, dimensions=asdict(Dimensions.of(table)))
 
 
-def preview_dimensions(data: Data, keys: Keys, path: Path | None) -> Dimensions | None:
-    """The dimensions of the first rows. Errors are left to the job that reads all rows."""
+def preview_dimensions(data: Data, keys: Keys, path: Path | None) -> tuple[Dimensions | None, bool]:
+    """The dimensions of the first rows, and whether those are all. Errors are left to the job
+    that reads all rows."""
     try:
-        return Dimensions.of(read_table(data, keys, path, PREVIEW_ROWS))
+        table = read_table(data, keys, path, PREVIEW_ROWS)
     except LayerlabError:
-        return None
+        return None, False
+    return Dimensions.of(table), table.source["rows"] < PREVIEW_ROWS - SAMPLE_LINES
 
 
 def read_table(data: Data, keys: Keys, path: Path | None, most_rows: int | None = None) -> Table:

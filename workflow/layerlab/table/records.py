@@ -101,9 +101,13 @@ def _separator(sample: list[str], reading: Reading, wanted: Sequence[str]) -> st
 
 
 def _sets_apart(names: Sequence[str], lines: list[str], separator: str) -> bool:
-    rows = (line.split(None if separator == WHITESPACE else separator) for line in lines[:50])
-    sought = {*map(folded, names)}
-    return any(sought <= {folded(cell.strip().strip('"')) for cell in row} for row in rows)
+    rows = [line.split(None if separator == WHITESPACE else separator) for line in lines[:50]]
+    sought, width = {*map(folded, names)}, len(rows[-1]) if rows else 0
+    return any(
+        sought <= {folded(cell.strip().strip('"')) for cell in row}
+        and (separator != WHITESPACE or len(row) == width)  # a name can have spaces
+        for row in rows
+    )
 
 
 def _sniffed(text: str) -> str | None:

@@ -28,10 +28,9 @@ FEW = 10  # distinct numbers; with words among so few, as in "2, 3, 4, more", al
 
 
 class ColumnReader:
-    def __init__(
-        self, cells: Cells, reading: Reading, trained_separator: str | None = None
-    ) -> None:
-        self.cells, self.reading, self.trained_separator = cells, reading, trained_separator
+    def __init__(self, cells: Cells, reading: Reading, like_training: bool = False) -> None:
+        """`like_training` says that new rows come in the kind of file that a model trained on."""
+        self.cells, self.reading, self.like_training = cells, reading, like_training
         typed = not cells.layout.keys() & {"separator", "sheet"}
         self.decimal = None if typed else decimal_mark(cells.columns)
         self.blanks = [*BLANKS, *(text.strip().lower() for text in reading.missing)]
@@ -106,8 +105,7 @@ class ColumnReader:
         if trained and not usual:
             # That a mark stood for thousands in training says nothing of a file of another kind.
             other = pc.match_substring(present, "," if trained.decimal == "." else ".")
-            alike = separator in (None, self.trained_separator)
-            usual = trained.decimal if alike or not pc.any(other).as_py() else None
+            usual = trained.decimal if self.like_training or not pc.any(other).as_py() else None
         if position in self.cells.numeric:
             marks = ["."]
         elif given and separator:
