@@ -75,6 +75,8 @@ def test_a_header_that_was_renamed_matches_by_either_name(rows):
     for header in ("u,v", "A,b"):
         new = f"{header}\n7,8\n"
         assert rows("a,b,c\n" + "1,2,p\n5,9,q\n" * 2, new, columns=[*"uvy"]) == [[7, 8]]
+    swapped = "a,b,c\n" + "1,2,p\n5,9,q\n" * 2
+    assert rows(swapped, swapped, columns=[*"bay"])[0] == [1, 2]
 
 
 def test_twin_and_single_columns(rows):
@@ -107,4 +109,5 @@ def test_a_sparse_first_row_is_no_title(rows):
 
 
 def test_a_first_row_of_names_is_no_header(rows):
-    assert rows(NAMES_ONLY, "red,big\nblue,small\n", target=2) == [[1, 0], [0, 1]]
+    for title in ("", "New rows,\n"):
+        assert rows(NAMES_ONLY, title + "red,big\nblue,small\n", target=2) == [[1, 0], [0, 1]]

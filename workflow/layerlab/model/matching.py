@@ -12,6 +12,7 @@ from layerlab.config.schema import Reading
 from layerlab.errors import LayerlabError, suggest
 from layerlab.model.stored import Description
 from layerlab.table.cells import Cells, cells_of, read_cells
+from layerlab.table.records import SAMPLE_LINES
 from layerlab.table.spelling import folded, looks_like_data
 from layerlab.table.store import Column
 from layerlab.table.values import ColumnReader
@@ -68,14 +69,19 @@ def _from_frame(model: Description, frame: pd.DataFrame) -> Cells:
     return cells_of(pa.table(columns, names=list(map(str, frame.columns))))
 
 
+def _header_names(model: Description) -> list[str]:
+    """The features' names in the training file, before `data.columns` changed them."""
+    return [model.renamed.get(column.name, column.name) for column in model.features.values()]
+
+
 def _from_file(model: Description, path: Path, reading: Reading) -> Cells:
-    names = [model.renamed.get(column.name, column.name) for column in model.features.values()]
+    names = _header_names(model)
     if not model.header and reading.header is None:
         # In a few rows of names alone, only the model can tell the first from a header.
         bare = reading.model_copy(update={"header": False})
-        first = {folded(c[0].as_py()) for c in read_cells(path, bare, [], most_rows=1).columns}
+        first = {folded(c[0].as_py()) for c in read_cells(path, bare, names, SAMPLE_LINES).columns}
         known = {folded(level) for column in model.columns for level in column.levels}
-        if any(not looks_like_data(cell) for cell in first & known - {*map(folded, names)}):
+        if not {*map(folded, names)} <= first and not all(map(looks_like_data, first & known)):
             reading = bare
     return read_cells(path, reading, names)
 
@@ -102,12 +108,14 @@ def _matched(model: Description, cells: Cells) -> dict[int, int]:
         return _by_position(model, cells)
 
     alike = {folded(name): position for position, name in reversed([*enumerate(cells.names)])}
+    as_in_training = all(folded(name) in alike for name in _header_names(model))
     found, absent = {}, []
     for position, column in model.features.items():
-        names = column.name, model.renamed.get(column.name, column.name)
-        exact = [cells.names.index(name) for name in names if name in cells.names]
-        if places := exact or [alike[name] for name in map(folded, names) if name in alike]:
-            found[position] = places[0]
+        name = model.renamed.get(column.name, column.name) if as_in_training else column.name
+        if folded(name) in alike:
+            found[position] = (
+                cells.names.index(name) if name in cells.names else alike[folded(name)]
+            )
         else:
             absent.append(column.name)
         twin = f"{column.name} (2)"
