@@ -14,6 +14,8 @@ from studies import run, small_project
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("faults")]
 NETWORKS = [[4], [6, 3], [5]]
+# The first one's file appears a moment before Snakemake counts it as finished.
+SECOND_NETWORK = "s/logs/network-*.log", 2
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +30,7 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
-def started(project, pattern):
+def started(project, pattern, count=1):
     with (project.folder / "console").open("w") as console:
         process = subprocess.Popen(
             project.command(cores=1),
@@ -38,7 +40,9 @@ def started(project, pattern):
             start_new_session=True,
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
-    wait_until(lambda: list(project.results.glob(pattern)) or process.poll() is not None)
+    wait_until(
+        lambda: len(list(project.results.glob(pattern))) >= count or process.poll() is not None
+    )
     return process
 
 
@@ -61,16 +65,16 @@ def assert_recovers(project, undisturbed):
 @pytest.mark.parametrize(
     ("moment", "kill", "number"),
     [
-        ("s/logs/table-*.log", os.killpg, signal.SIGKILL),
-        ("s/work/network-*.npz", os.kill, signal.SIGKILL),
-        ("s/work/network-*.npz", os.killpg, signal.SIGINT),
-        ("s/logs/export.log", os.killpg, signal.SIGKILL),
+        (("s/logs/table-*.log", 1), os.killpg, signal.SIGKILL),
+        (SECOND_NETWORK, os.kill, signal.SIGKILL),
+        (SECOND_NETWORK, os.killpg, signal.SIGINT),
+        (("s/logs/export.log", 1), os.killpg, signal.SIGKILL),
     ],
     ids=["all, reading", "snakemake alone, training", "Ctrl-C, training", "all, exporting"],
 )
 def test_a_killed_run(tmp_path, undisturbed, moment, kill, number):
     project = small_project(tmp_path, NETWORKS)
-    process = started(project, moment)
+    process = started(project, *moment)
     kill(process.pid, number)
     assert process.wait(60) != 0 or not (project.results / "report.html").exists()
     assert_recovers(project, undisturbed)
