@@ -60,21 +60,25 @@ def predict(
         return np.asarray(centre + spread * scaled.astype(float))
 
     # Both models need classes numbered without gaps; one that is absent keeps its constant share.
-    present, rows = np.unique(y[train]), np.concatenate([tuning, test])
+    present = np.unique(y[train])
+    rows = np.concatenate([tuning, test]) if balance_for else test
     shares = constant_prediction(y[replicate.seen], len(table.classes), len(rows))
     plain = shares.copy()
     plain[:, present] = MODELS[name](x, np.searchsorted(present, y), train, tuning, rows)
+    if not balance_for:
+        return _normalised(plain)
+
     # Dividing by the classes' shares gives what training with balanced weights aims at.
     balanced = plain.copy()
     balanced[:, present] /= shares[:, present] * len(present)
-    plain, balanced = (p / p.sum(axis=1, keepdims=True) for p in (plain, balanced))
-    if balance_for:
-        scores = [
-            metrics.score(balance_for, y[tuning], p[: len(tuning)]) for p in (plain, balanced)
-        ]
-        before, after = metrics.as_error(balance_for, np.array(scores))
-        plain = balanced if after < before else plain
-    return np.asarray(plain[len(tuning) :])
+    plain, balanced = _normalised(plain), _normalised(balanced)
+    scores = [metrics.score(balance_for, y[tuning], p[: len(tuning)]) for p in (plain, balanced)]
+    before, after = metrics.as_error(balance_for, np.array(scores))
+    return (balanced if after < before else plain)[len(tuning) :]
+
+
+def _normalised(probabilities: np.ndarray) -> np.ndarray:
+    return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))
 
 
 def _linear(

@@ -26,15 +26,14 @@ def predict(model: PathLike, table: PathLike | pd.DataFrame, **reading: Any) -> 
     """
     if not isinstance(table, str | os.PathLike | pd.DataFrame):
         raise LayerlabError(f"give a path or a pandas DataFrame, not a {type(table).__name__}.")
-    folder, is_frame = Path(model), isinstance(table, pd.DataFrame)
+    folder, source = Path(model), table if isinstance(table, pd.DataFrame) else Path(table)
     description = Description.load(folder)
     keys = validate(Reading, {**description.reading, "decimal": None, **reading})
     try:
-        rows = new_rows(
-            description, table if isinstance(table, pd.DataFrame) else Path(table), keys
-        )
+        rows = new_rows(description, source, keys)
     except LayerlabError as error:
-        raise LayerlabError(f"{'The data frame' if is_frame else table}: {error}") from None
+        where = table if isinstance(source, Path) else "The data frame"
+        raise LayerlabError(f"{where}: {error}") from None
 
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     import keras  # only now, so that a bad file is refused at once

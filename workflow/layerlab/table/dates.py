@@ -48,7 +48,7 @@ def _short_years(cells: pd.Series) -> dict[int, re.Match[str]]:
 
 
 def possible_orders(cells: pd.Series) -> list[str]:
-    """None if no cell starts with a day or month in digits."""
+    """Empty if no cell starts with a day or month in digits."""
     if not any(cell[:1].isdigit() and not cell[:4].isdigit() for cell in cells):
         return []
     # 24-01-02 can nearly always be read year first, but years vary less than days do.
