@@ -1,39 +1,41 @@
 import sys
+from pathlib import Path
 
 from snakemake.utils import min_version
 
 min_version("9.27")
-sys.path.insert(0, f"{workflow.basedir}/workflow")
-
-from layerlab.pipeline.console import quieten
-from layerlab.pipeline.launch import launch
-
-plan, jobs, needs = launch(workflow)
+sys.path.insert(0, str(Path(str(workflow.snakefile)).parent / "workflow"))
 
 
-include: "workflow/rules/common.smk"
+include: "workflow/rules/launch.smk"
+include: "workflow/rules/names.smk"
+include: "workflow/rules/needs.smk"
+include: "workflow/rules/receipts.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/plot.smk"
-include: "workflow/rules/report.smk"
+include: "workflow/rules/publish.smk"
 
 
 rule all:
     default_target: True
     input:
-        rules.report.output,
-        plan.report_stamp,
-        plan.products,
-        plan.tracked,
+        rules.report.output.html,
+        planned(rules.publish.output.published),
+        planned(rules.model.output.model_keras, rules.model.output.model_json),
+        planned(rules.figures.output.folder),
+        rules.track.output.receipt if settings.tracking else [],
     localrule: True
 
 
 onstart:
-    quieten(logger)
-    if workflow.local_exec:
-        jobs.warm_up()
+    console.quieten(logger)
+    pending = {job.rule.name for job in workflow.dag.needrun_jobs()}
+    if workflow.local_exec and pending & {"read", "train", "export"}:
+        tensorflow.ensure_running()  # its import overlaps the reading
 
 
 onsuccess:
-    jobs.finish()
+    if (page := Path(rules.report.output.html)).exists():
+        console.say(f"Report: {page.resolve()}")

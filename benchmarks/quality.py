@@ -11,12 +11,11 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.preprocessing import StandardScaler
 
-from layerlab import metrics
+from layerlab.data.preparation import Preparation
+from layerlab.data.splits import Replicate, Splits
+from layerlab.data.table import Table
 from layerlab.files import read_json
-from layerlab.preparation import Preparation
-from layerlab.runs import constant_prediction
-from layerlab.splits import Replicate, Splits
-from layerlab.table.store import Table
+from layerlab.models import metrics
 from tables import data_sections
 from timing import timed_run
 
@@ -28,9 +27,7 @@ def mlp_loss(table: Table, replicate: Replicate) -> float:
     with warnings.catch_warnings(action="ignore"):
         if table.classes:
             model = MLPClassifier(random_state=0).fit(x[replicate.seen], y[replicate.seen])
-            predicted = constant_prediction(
-                y[replicate.seen], len(table.classes), len(replicate.test)
-            )
+            predicted = table.task.constant(y[replicate.seen], len(replicate.test))
             predicted[:, model.classes_] = model.predict_proba(x[replicate.test])
         else:
             model = TransformedTargetRegressor(

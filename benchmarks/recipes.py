@@ -15,14 +15,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from layerlab import metrics
-from layerlab.architecture import Dimensions
+from layerlab import environment
 from layerlab.config.networks import expand
 from layerlab.config.schema import Split, Study
-from layerlab.pipeline.worker import WORKER_ENVIRONMENT
-from layerlab.splits import make_splits
-from layerlab.table.reading import read_table
-from layerlab.table.source import local_path
+from layerlab.data.dimensions import Dimensions
+from layerlab.data.reading import read_table
+from layerlab.data.source import local_path
+from layerlab.data.splits import make_splits
+from layerlab.models import metrics
 from tables import data_sections
 
 NETWORKS = {"2 × 64": [64, 64], "8 × 16": [16] * 8}
@@ -52,10 +52,10 @@ VARIANTS: list[dict[str, Any]] = [
 
 
 def measure(name: str, data: dict[str, Any], variants: list[dict[str, Any]]) -> list[list[Any]]:
-    from layerlab.training.job import train_network
+    from layerlab.models.training.network import train_network
 
     study = Study.model_validate({"data": data})
-    table = read_table(study.data, {}, local_path(study.data.source))
+    table = read_table(study.data, {}, local_path(study.data))
     kept = np.sort(make_splits(table, Split(), seed=1).replicates[0].seen)
     table = replace(table, values=table.values[kept], rows=table.rows[kept])
     split = Split(folds=3, repeats=1) if len(kept) > 2000 else Split(folds=5, repeats=3)
@@ -78,7 +78,9 @@ def main() -> None:
     parser.add_argument("--variants", type=json.loads, default=VARIANTS, help="a JSON list")
     parser.add_argument("--csv", type=Path, help="also save every loss here")
     arguments = parser.parse_args()
-    os.environ.update(WORKER_ENVIRONMENT, TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
+    os.environ.update(
+        environment.variables(), TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1"
+    )
 
     with ProcessPoolExecutor(max_tasks_per_child=1) as pool:
         jobs = [

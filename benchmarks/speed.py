@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from layerlab.config.loading import read_yaml
-from layerlab.splits import Splits
-from layerlab.table.store import Table
+from layerlab.data.splits import Splits
+from layerlab.data.table import Table
 from timing import timed, timed_run
 
 ARTICLE = read_yaml(Path(__file__).parents[1] / "config.yaml")["studies"]["iris_article"]

@@ -1,12 +1,14 @@
 import os
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from layerlab.pipeline.worker import WORKER_ENVIRONMENT
+from layerlab import environment
 
-os.environ.update(WORKER_ENVIRONMENT, TF_NUM_INTRAOP_THREADS="1")
+os.environ.update(environment.variables(), TF_NUM_INTRAOP_THREADS="1")
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -23,3 +25,28 @@ def public_tables():
         pytest.skip("set LAYERLAB_TABLES to the folder of public tables (see benchmarks/README.md)")
     os.environ["SCIKIT_LEARN_DATA"] = str(folder / "scikit_learn_data")
     return folder
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """Answers with each of `replies` in turn, then with the last for ever."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            reply = dict(host.replies.pop(0) if len(host.replies) > 1 else host.replies[0])
+            body = reply.pop("body", b"")
+            self.send_response(reply.pop("status", 200))
+            for name, value in {"Content-Length": len(body), **reply}.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    host = HTTPServer(("127.0.0.1", 0), Handler)
+    host.url = f"http://127.0.0.1:{host.server_port}"
+    threading.Thread(target=host.serve_forever, daemon=True).start()
+    yield host
+    host.shutdown()

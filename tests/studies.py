@@ -9,13 +9,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from layerlab import metrics
-from layerlab.architecture import Dimensions
 from layerlab.config.networks import expand
-from layerlab.config.schema import Data, Study
-from layerlab.splits import make_splits
-from layerlab.table.reading import read_table
-from layerlab.table.store import Column, Table
+from layerlab.config.schema import Study
+from layerlab.config.table import Data
+from layerlab.data.dimensions import Dimensions
+from layerlab.data.reading import read_table
+from layerlab.data.splits import make_splits
+from layerlab.data.table import Column, Layout, Table
+from layerlab.models import metrics
+from layerlab.pipeline.plan import StudyPlan
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -35,8 +37,8 @@ def table_of(x, y):
     classes = [str(label) for label in range(y.max() + 1)] if y.dtype.kind == "i" else []
     columns = [Column(f"x{i}", "number") for i in range(x.shape[1])]
     columns.append(Column("y", "category" if classes else "number", "target", levels=classes))
-    task, rows = "classification" if classes else "regression", np.arange(len(y))
-    return Table(columns, task, {"rows": len(y)}, np.column_stack([x, y]), rows, rows + 2)
+    rows = np.arange(len(y))
+    return Table(columns, Layout(), len(y), np.column_stack([x, y]), rows, rows + 2)
 
 
 def blobs(rows=90, classes=3, columns=4, distance=3.0, seed=0):
@@ -53,9 +55,13 @@ def study_of(**keys):
     return Study.model_validate({"data": {"source": "unused", "target": "y"}, **keys})
 
 
+def plans_of(config):
+    return {name: StudyPlan(name, study, config) for name, study in config.studies.items()}
+
+
 def train(table, layers=(8,), split=None, replicates=None, threads=1, **training):
     """One network's runs, and the replicates."""
-    from layerlab.training.job import train_network
+    from layerlab.models.training.network import train_network
 
     study = study_of(split=split or {}, training=training, networks=[{"layers": list(layers)}])
     replicates = replicates or make_splits(table, study.split, study.seed).replicates

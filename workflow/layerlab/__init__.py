@@ -1,18 +1,12 @@
 """How deep and how wide should a dense network be, and is a network worth it?"""
 
-from typing import TYPE_CHECKING, Any
+from importlib import import_module
 
 from layerlab.errors import LayerlabError
+from layerlab.installation import SNAKEFILE
 
-if TYPE_CHECKING:
-    from layerlab.model.prediction import predict
+import_module("layerlab.predict")  # a folder's first import would take the function's name
 
-__all__ = ["LayerlabError", "predict"]
+from layerlab.api import predict  # noqa: E402
 
-
-def __getattr__(name: str) -> Any:
-    if name != "predict":
-        raise AttributeError(name)
-    from layerlab.model.prediction import predict  # slow, and most importers do not need it
-
-    return predict
+__all__ = ["SNAKEFILE", "LayerlabError", "predict"]

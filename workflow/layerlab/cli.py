@@ -4,10 +4,12 @@ import argparse
 import os
 import re
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
 from layerlab.errors import LayerlabError
+from layerlab.installation import SNAKEFILE, WORKFLOW
 
 READING_OPTIONS = {
     "encoding": "the text encoding, such as cp1252 or utf-16",
@@ -68,7 +70,10 @@ def _parser() -> argparse.ArgumentParser:
 
 def main() -> None:
     if sys.argv[1:2] == ["run"] and sys.argv[2:3] not in (["-h"], ["--help"]):
-        _run(sys.argv[2:])
+        try:
+            _run(sys.argv[2:])
+        except LayerlabError as error:
+            sys.exit(f"layerlab: {error}")
     arguments = _parser().parse_args()
     keys = {
         option: value
@@ -96,17 +101,27 @@ def _as_options(message: str) -> str:
 
 
 def _run(flags: list[str]) -> None:
-    from layerlab.pipeline.code import workflow_folder
+    # Snakemake reads these first, but gives no line for a mistake, and sets no limit on aliases.
+    given = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    given.add_argument("--configfile", "--configfiles", nargs="*", type=Path, default=[])
+    for file in given.parse_known_args(flags)[0].configfile:
+        from layerlab.config.loading import read_yaml
 
-    folder = workflow_folder()
+        read_yaml(file)
+    try:  # Snakemake needs a cache folder
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "snakemake")
+        cache.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=cache).close()
+    except (OSError, RuntimeError):
+        os.environ["XDG_CACHE_HOME"] = str(Path(".snakemake/cache").resolve())
     # The profiles that ship with layerlab can be named from any folder.
     flags = [
-        str(folder / flag) if flag == "profiles/slurm" and not Path(flag).exists() else flag
+        str(WORKFLOW / flag) if flag == "profiles/slurm" and not Path(flag).exists() else flag
         for flag in flags
     ]
     if not any(flag.startswith(("-c", "--cores", "-j", "--jobs", "--profile")) for flag in flags):
         flags = ["--cores", "all", *flags]
-    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(folder / "Snakefile")]
+    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", SNAKEFILE]
     os.execv(sys.executable, [*command, *flags])
 
 
@@ -118,7 +133,7 @@ def _predict(model: Path, table: Path, reading: dict[str, Any], output: Path) ->
     os.environ.setdefault("CUDA_VISIBLE_DEVICES", "-1")
     # Keras would spend seconds importing these.
     sys.modules.update(dict.fromkeys(["jax", "matplotlib", "scipy", "sklearn"]))  # type: ignore[arg-type]
-    from layerlab.model.prediction import predict
+    from layerlab.api import predict
     from layerlab.spreadsheet import write_csv
 
     predictions = predict(model, table, **reading)

@@ -1,49 +1,82 @@
-rule download:
+checkpoint download:
     output:
-        "results/{study}/download/{key}/{file}",
+        folder=directory("results/{study}/download/{url}"),
     log:
-        "results/{study}/logs/download-{key}-{file}.log",
+        "results/{study}/logs/download-{url}.log",
     priority: 10**9
     localrule: True
+    params:
+        data=lambda wildcards: study(wildcards).data,
     run:
-        jobs.download(study(wildcards), log)
+        general.run(data.download, log, **params, **output)
 
 
-rule read:
+checkpoint read:
     input:
-        planned("download"),
+        source=lambda wildcards: source_files(wildcards.study),
     output:
-        "results/{study}/work/table-{key}.npz",
+        facts="results/{study}/work/read-{source}.json",
+        table="results/{study}/work/read-{source}.npz",
     log:
-        "results/{study}/logs/table-{key}.log",
+        "results/{study}/logs/read-{source}.log",
     priority: 10**9
     localrule: True
+    params:
+        expected=lambda wildcards: source_checksum(wildcards.study),
+        data=lambda wildcards: study(wildcards).data,
+        split_columns=lambda wildcards: study(wildcards).split.columns,
     run:
-        jobs.read(study(wildcards), log)
+        general.run(data.read, log, **input, **params, **output)
+
+
+# From here on the table goes by its content, so reading the same table again retrains nothing.
+rule table:
+    input:
+        read=planned(rules.read.output.table),
+        facts=planned(rules.read.output.facts),
+    output:
+        table="results/{study}/work/table-{table}.npz",
+        dimensions="results/{study}/work/dimensions-{table}.json",
+    priority: 10**9
+    localrule: True
+    params:
+        expected="{table}",
+    run:
+        call(data.name_table, **input, **params, **output)
+
+
+TABLE, DIMENSIONS = ancient(rules.table.output.table), ancient(rules.table.output.dimensions)
 
 
 rule split:
     input:
-        planned("table"),
+        table=TABLE,
     output:
-        "results/{study}/work/splits-{key}.npz",
+        splits="results/{study}/work/splits-{table}-{split}.npz",
     log:
-        "results/{study}/logs/splits-{key}.log",
+        "results/{study}/logs/split-{table}-{split}.log",
     priority: 10**9
     localrule: True
+    params:
+        settings=lambda wildcards: study(wildcards).split,
+        seed=lambda wildcards: study(wildcards).seed,
+        replay=lambda wildcards: study(wildcards).replay,
     run:
-        jobs.split(study(wildcards), log)
+        general.run(data.split, log, **input, **params, **output)
 
 
 rule describe:
     input:
-        planned("table"),
-        planned("splits"),
-        stamp("describe"),
+        table=TABLE,
+        splits=planned(rules.split.output.splits),
+        facts=rules.read.output.facts,
     output:
-        "results/{study}/dataset.json",
+        dataset="results/{study}/work/dataset-{table}-{source}-{describe}.json",
     log:
-        "results/{study}/logs/describe.log",
+        "results/{study}/logs/describe-{table}-{source}-{describe}.log",
     localrule: True
+    params:
+        data=lambda wildcards: study(wildcards).data,
+        settings=lambda wildcards: study(wildcards).split,
     run:
-        jobs.describe(study(wildcards), log)
+        general.run(data.describe, log, **input, **params, **output)

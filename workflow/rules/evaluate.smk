@@ -1,65 +1,105 @@
+from layerlab.evaluation import jobs as evaluation
+from layerlab.export import jobs as exporting
+
+
 rule evaluate:
     input:
-        planned("table"),
-        planned("splits"),
-        planned("models"),
-        stamp("evaluate"),
+        table=TABLE,
+        splits=planned(rules.split.output.splits),
+        runs=planned(rules.train.output.runs, rules.baseline.output.runs),
     output:
-        "results/{study}/runs.csv",
-        "results/{study}/history.parquet",
-        "results/{study}/predictions.parquet",
-        scores="results/{study}/work/runs.parquet",
+        scores="results/{study}/work/scores-{table}-{scores}.parquet",
+        csv="results/{study}/work/runs-{table}-{scores}.csv",
     log:
-        "results/{study}/logs/evaluate.log",
+        "results/{study}/logs/evaluate-{table}-{scores}.log",
     priority: 10**9
     localrule: True
+    params:
+        names=model_names,
     run:
-        jobs.evaluate(study(wildcards), output.scores, log)
+        general.run(evaluation.evaluate, log, **input, **params, **output)
 
 
-rule verdict:
+rule collect:
     input:
-        stamp("verdict"),
-        scores=rules.evaluate.output.scores,
+        table=TABLE,
+        splits=planned(rules.split.output.splits),
+        runs=planned(rules.train.output.runs, rules.baseline.output.runs),
     output:
-        json="results/{study}/verdict.json",
-        summary=report("results/{study}/summary.csv", category="{study}"),
+        history=temp("results/{study}/work/history-{table}-{scores}.parquet"),
+        predictions=temp("results/{study}/work/predictions-{table}-{scores}.parquet"),
     log:
-        "results/{study}/logs/verdict.log",
+        "results/{study}/logs/collect-{table}-{scores}.log",
+    localrule: True
+    params:
+        names=model_names,
+    run:
+        general.run(evaluation.collect, log, **input, **params, **output)
+
+
+checkpoint verdict:
+    input:
+        table=TABLE,
+        splits=planned(rules.split.output.splits),
+        runs=planned(rules.train.output.runs, rules.baseline.output.runs),
+        scores=planned(rules.evaluate.output.scores),
+    output:
+        verdict="results/{study}/work/verdict-{table}-{verdict}.json",
+        summary=report(
+            "results/{study}/work/summary-{table}-{verdict}.csv",
+            category="{study}",
+            labels={"file": "summary.csv"},
+        ),
+    log:
+        "results/{study}/logs/verdict-{table}-{verdict}.log",
     priority: 10**9
     localrule: True
+    params:
+        names=model_names,
+        settings=lambda wildcards: study(wildcards).verdict,
+        references=lambda wildcards: study(wildcards).references,
     run:
-        jobs.verdict(study(wildcards), input.scores, log)
+        general.run(evaluation.judge, log, **input, **params, **output)
 
 
 rule hard_rows:
     input:
-        stamp("hard_rows"),
-        rules.evaluate.output.scores,
+        table=TABLE,
+        splits=planned(rules.split.output.splits),
+        runs=planned(rules.train.output.runs),
     output:
-        csv=report("results/{study}/hard_rows.csv", category="{study}"),
-        details="results/{study}/work/hard-rows.json",
+        csv=report(
+            "results/{study}/work/hard_rows-{table}-{hard}.csv",
+            category="{study}",
+            labels={"file": "hard_rows.csv"},
+        ),
+        details="results/{study}/work/hard_rows-{table}-{hard}.json",
     log:
-        "results/{study}/logs/hard_rows.log",
+        "results/{study}/logs/hard_rows-{table}-{hard}.log",
     localrule: True
     run:
-        jobs.hard_rows(study(wildcards), output, log)
+        general.run(evaluation.rank_rows, log, **input, **output)
 
 
 rule export:
     input:
-        stamp("export"),
-        rules.verdict.output.json,
+        table=TABLE,
+        runs="results/{study}/work/network-{table}-{chosen}.npz",
     output:
-        "results/{study}/model/model.keras",
-        "results/{study}/model/model.json",
-        importance="results/{study}/work/importance.json",
+        weights="results/{study}/work/model-{table}-{chosen}-{refit}.keras",
+        description="results/{study}/work/model-{table}-{chosen}-{refit}.json",
+        facts="results/{study}/work/final-{table}-{chosen}-{refit}.json",
     log:
-        "results/{study}/logs/export.log",
+        "results/{study}/logs/export-{table}-{chosen}-{refit}.log",
     priority: 10**9
-    threads: export_threads
+    threads: lambda wildcards: network(wildcards).training.ensemble
     resources:
-        mem_mb=memory_for,
-        runtime=minutes_for,
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    params:
+        network=network,
+        reading=lambda wildcards: study(wildcards).data,
     run:
-        jobs.export(study(wildcards), threads, resources, log)
+        tensorflow.run(
+            exporting.refit, log, has_gpu(resources), **input, **params, **output, threads=threads
+        )

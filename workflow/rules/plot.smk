@@ -1,75 +1,104 @@
+from layerlab.report import jobs as reporting
+
+
 rule plot_data:
     input:
-        planned("table"),
+        table=TABLE,
     output:
-        "results/{study}/work/scatter-{key}.json",
+        figures="results/{study}/work/scatter-{table}-{look}.json",
     log:
-        "results/{study}/logs/scatter-{key}.log",
+        "results/{study}/logs/scatter-{table}-{look}.log",
     localrule: True
     run:
-        jobs.plot_data(study(wildcards), log)
+        general.run(reporting.plot_data, log, **input, **output)
 
 
 rule plot_network:
     input:
-        runs_of,
+        table=TABLE,
+        splits=planned(rules.split.output.splits),
+        runs=rules.train.output.runs,
     output:
-        "results/{study}/work/panels-{key}.json",
+        figures="results/{study}/work/panels-{table}-{network}-{look}.json",
     log:
-        "results/{study}/logs/panels-{key}.log",
+        "results/{study}/logs/panels-{table}-{network}-{look}.log",
     localrule: True
     run:
-        jobs.plot_network(study(wildcards), wildcards.key, log)
+        general.run(reporting.plot_network, log, **input, **output)
 
 
 rule plot_comparison:
     input:
-        stamp("plot"),
-        rules.verdict.output.json,
+        dimensions=DIMENSIONS,
+        verdict=rules.verdict.output.verdict,
     output:
-        "results/{study}/work/comparison-figures.json",
+        figures="results/{study}/work/comparison-{table}-{verdict}-{look}.json",
     log:
-        "results/{study}/logs/plot_comparison.log",
+        "results/{study}/logs/comparison-{table}-{verdict}-{look}.log",
     localrule: True
     run:
-        jobs.plot_comparison(study(wildcards), output, log)
+        general.run(reporting.plot_comparison, log, **input, **output)
 
 
 rule plot_errors:
     input:
-        stamp("plot"),
-        rules.verdict.output.json,
-        rules.hard_rows.output.details,
+        table=TABLE,
+        splits=planned(rules.split.output.splits),
+        runs=rules.export.input.runs,
+        hard=rules.hard_rows.output.details,
     output:
-        "results/{study}/work/error-figures.json",
+        figures="results/{study}/work/errors-{table}-{chosen}-{hard}-{look}.json",
     log:
-        "results/{study}/logs/plot_errors.log",
+        "results/{study}/logs/errors-{table}-{chosen}-{hard}-{look}.log",
     localrule: True
     run:
-        jobs.plot_errors(study(wildcards), output, log)
+        general.run(reporting.plot_errors, log, **input, **output)
 
 
 rule plot_model:
     input:
-        stamp("plot"),
-        rules.export.output.importance,
+        final=rules.export.output.facts,
     output:
-        "results/{study}/work/model-figures.json",
+        figures="results/{study}/work/diagrams-{table}-{chosen}-{refit}-{look}.json",
     log:
-        "results/{study}/logs/plot_model.log",
+        "results/{study}/logs/diagrams-{table}-{chosen}-{refit}-{look}.log",
     localrule: True
     run:
-        jobs.plot_model(study(wildcards), output, log)
+        general.run(reporting.plot_model, log, **input, **output)
 
 
-rule unpack_figures:
+rule plot_gradients:
     input:
-        planned("bundles"),
-        planned("network_figures"),
+        comparison=rules.compare_gradients.output.comparison,
     output:
-        directory("results/{study}/figures"),
+        figures="results/{study}/work/descent-{table}-{gradients}-{look}.json",
     log:
-        "results/{study}/logs/unpack_figures.log",
+        "results/{study}/logs/descent-{table}-{gradients}-{look}.log",
     localrule: True
     run:
-        jobs.unpack_figures(study(wildcards), output, log)
+        general.run(reporting.plot_gradients, log, **input, **output)
+
+
+rule gather:
+    input:
+        dataset=planned(rules.describe.output.dataset),
+        verdict=planned(rules.verdict.output.verdict),
+        hard=planned(rules.hard_rows.output.details),
+        final=planned(rules.export.output.facts),
+        gradients=planned(rules.compare_gradients.output.comparison),
+        figures=planned(
+            rules.plot_data.output.figures,
+            rules.plot_comparison.output.figures,
+            rules.plot_gradients.output.figures,
+            rules.plot_errors.output.figures,
+            rules.plot_model.output.figures,
+        ),
+        network_figures=planned(rules.plot_network.output.figures),
+    output:
+        facts="results/{study}/work/study-{table}-{source}-{chosen}-{gathered}.json",
+    localrule: True
+    params:
+        name="{study}",
+        study=study,
+    run:
+        call(reporting.gather, **input, **params, **output)

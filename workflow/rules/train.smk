@@ -1,50 +1,66 @@
+from layerlab.models import jobs as models
+
+
 rule train:
     input:
-        planned("table"),
-        planned("splits"),
+        table=TABLE,
+        dimensions=DIMENSIONS,
+        splits=planned(rules.split.output.splits),
     output:
-        "results/{study}/work/network-{key}.npz",
+        runs="results/{study}/work/network-{table}-{network}.npz",
     log:
-        "results/{study}/logs/network-{key}.log",
+        "results/{study}/logs/network-{table}-{network}.log",
     priority: heaviest_first
     group:
-        group_for
-    threads: threads_for
+        small_jobs("train")
+    threads: threads_needed
     resources:
-        mem_mb=memory_for,
-        runtime=minutes_for,
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    params:
+        network=network,
     run:
-        jobs.train(study(wildcards), wildcards.key, threads, resources, log)
+        line = tensorflow.run(
+            models.train, log, has_gpu(resources), **input, **params, **output, threads=threads
+        )
+        keys = plan(wildcards).keys["network"]
+        done = sum(Path(output.runs.replace(wildcards.network, key)).exists() for key in keys)
+        console.say(f"{wildcards.study} [{done}/{len(keys)}] {params.network.name}: {line}")
 
 
 rule baseline:
     input:
-        planned("table"),
-        planned("splits"),
+        table=TABLE,
+        splits=planned(rules.split.output.splits),
     output:
-        "results/{study}/work/baseline-{key}.npz",
+        runs="results/{study}/work/baseline-{table}-{baseline}.npz",
     log:
-        "results/{study}/logs/baseline-{key}.log",
+        "results/{study}/logs/baseline-{table}-{baseline}.log",
     priority: heaviest_first
     group:
-        group_for
-    threads: threads_for
+        small_jobs("baseline")
+    threads: threads_needed
     resources:
-        mem_mb=memory_for,
-        runtime=minutes_for,
+        mem_mb=memory_needed,
+        runtime=minutes_needed,
+    params:
+        name=model_name,
+        balance_for=lambda wildcards: plan(wildcards).balance_for,
     run:
-        jobs.baseline(study(wildcards), wildcards.key, threads, log)
+        general.run(models.baseline, log, **input, **params, **output, threads=threads)
 
 
 rule compare_gradients:
     input:
-        planned("table"),
-        planned("splits"),
+        table=TABLE,
+        splits=planned(rules.split.output.splits),
     output:
-        "results/{study}/work/gradients-{key}.json",
-        "results/{study}/work/descent-{key}.json",
+        comparison="results/{study}/work/gradients-{table}-{gradients}.json",
     log:
-        "results/{study}/logs/gradients-{key}.log",
+        "results/{study}/logs/gradients-{table}-{gradients}.log",
     localrule: True
+    params:
+        network=lambda wildcards: plan(wildcards).networks[study(wildcards).gradients.network],
+        iterations=lambda wildcards: study(wildcards).gradients.iterations,
     run:
-        jobs.compare_gradients(study(wildcards), log)
+        tensorflow.run(models.compare_gradients, log, **input, **params, **output)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -9,7 +10,9 @@ from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import DuplicateKeyError
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import Node
 
+from layerlab import limits
 from layerlab.config.schema import Config
 from layerlab.errors import LayerlabError, suggest
 
@@ -19,7 +22,10 @@ Root = TypeVar("Root", bound=BaseModel)
 def read_yaml(path: Path) -> dict[str, Any]:
     """Read YAML 1.2, in which `1e-3` is a number and a repeated key is an error."""
     try:
-        keys = YAML(typ="safe", pure=True).load(path)
+        yaml = YAML(typ="safe", pure=True)
+        if root := yaml.compose(path):
+            _check_aliases(root, path)
+        keys = root and yaml.constructor.construct_document(root)
     except DuplicateKeyError as error:
         key = str(error.problem).split(" with value")[0].removeprefix("found ")
         raise LayerlabError(
@@ -29,11 +35,30 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise LayerlabError(
             f"{path} cannot be read as YAML: {error}\nCheck that line's indentation and quotes."
         ) from None
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise LayerlabError(f"{path} cannot be read as YAML: {error}") from None
     if not isinstance(keys, dict):
         raise LayerlabError(f"{path} must hold keys, starting with `studies:`.")
     return keys
+
+
+def _check_aliases(root: Node, path: Path) -> None:
+    """Aliases of aliases multiply, so count the values before anything copies them."""
+
+    @cache
+    def size(node: Node) -> int:
+        inner = [] if isinstance(node.value, str) else node.value
+        total = 1 + sum(
+            size(one) for item in inner for one in (item if isinstance(item, tuple) else [item])
+        )
+        if total > limits.CONFIG_VALUES:
+            raise LayerlabError(
+                f"{path}, line {node.start_mark.line + 1}: with its aliases written out, this has "
+                f"over {limits.CONFIG_VALUES:,} values. Use fewer aliases of aliases."
+            )
+        return total
+
+    size(root)
 
 
 def load_config(paths: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Config:

@@ -82,6 +82,14 @@ def expand(name: str, study: Study) -> list[Network]:
     return list(networks.values())
 
 
+def resolved(name: str, study: Study) -> dict[str, Any]:
+    """The study with its defaults filled in and no secret, as a config with the same results."""
+    keys = study.model_dump(exclude={"training", "networks"}, exclude_none=True)
+    keys["data"]["source"] = study.data.shareable
+    keys["networks"] = [network.as_entry() for network in expand(name, study)]
+    return keys
+
+
 def _require(model: str, models: list[str], key: str) -> None:
     if model not in models:
         raise LayerlabError(f"{key}: no model is named {model!r}. {suggest(model, models)}")

@@ -9,12 +9,13 @@ from pydantic import BaseModel
 from layerlab.config import schema
 from layerlab.config.loading import section_in
 from layerlab.config.section import choices
+from layerlab.config.table import Data
 
 MARK = "<!-- `make reference` writes all below this line. -->\n"
 SECTIONS: dict[str, type[BaseModel]] = {
     "The top level": schema.Config,
     "`studies.NAME`": schema.Study,
-    "`data`": schema.Data,
+    "`data`": Data,
     "`split`": schema.Split,
     "`training`": schema.Training,
     "An item of `networks`": schema.Entry,

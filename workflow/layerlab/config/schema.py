@@ -1,11 +1,9 @@
-"""Every config key, with its type, default and meaning."""
+"""The config's keys, with their types, defaults and meanings. Those of `data` are in table.py."""
 
-import codecs
 import re
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     Field,
     create_model,
@@ -15,75 +13,18 @@ from pydantic import (
 
 from layerlab import limits
 from layerlab.config import names
-from layerlab.config.section import Section, listed, swept
+from layerlab.config.section import Count, Section, listed, swept
+from layerlab.config.table import ColumnName, Data
 
 HOLDOUT_SHARE = 0.25
 
 
-def _no_truth_value(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("write a number here, not true or false")
-    return value
-
-
-def _known_encoding(name: str) -> str:
-    try:
-        return codecs.lookup(name).name
-    except LookupError:
-        raise ValueError(f"{name!r} is no encoding; try utf-8, cp1252 or utf-16") from None
-
-
-Count = Annotated[int, Field(ge=1), BeforeValidator(_no_truth_value)]
 Depth = Annotated[int, Field(ge=1, le=limits.DEPTH)]
 Seed = Annotated[int, Field(ge=0, le=2_000_000_000)]
 Positive = Annotated[float, Field(gt=0)]
-ColumnName = int | str
-Columns = Annotated[list[ColumnName], BeforeValidator(listed)]
-Task = Literal["classification", "regression"]
+TaskName = Literal["classification", "regression"]
 Baseline = Literal["constant", "linear", "boosting"]
 Metric = Literal["loss", "accuracy", "balanced_accuracy", "f1", "auc", "rmse", "mae", "r2"]
-
-
-class Reading(Section):
-    """How to read a file's cells. Each key settles something that a file can leave open."""
-
-    missing: Annotated[list[str], BeforeValidator(listed)] = []
-    """Further spellings of "no value", such as `-200`."""
-    separator: Annotated[str, Field(pattern=r"^([^\r\n\"]|tab|\\t|whitespace)$")] | None = None
-    """One character, `tab` or `whitespace`."""
-    decimal: Literal[".", ","] | None = None
-    """The decimal mark."""
-    dates: Literal["day-first", "month-first", "year-first"] | None = None
-    """How to read a date such as 01/02/2024 or 24-01-02."""
-    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
-    """The text encoding, such as `cp1252` or `utf-16`."""
-    sheet: ColumnName | None = None
-    """A workbook's sheet, by name or 0-based position."""
-    header: bool | None = None
-    """Whether the table's first line names the columns."""
-    columns: list[str] | None = None
-    """Names for the columns, in order."""
-    skip: Annotated[list[Count], BeforeValidator(listed)] = []
-    """Lines to ignore, counted from 1, such as a line of units or totals."""
-
-
-class Data(Reading):
-    """The table, and what to predict from it."""
-
-    source: Annotated[str, Field(min_length=1)]
-    """A path from the working folder, an http(s) URL, or `sklearn:NAME`."""
-    target: ColumnName
-    """The column to predict: a name, or a 0-based position."""
-    sha256: Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")] | None = None
-    """The file's checksum, checked when given."""
-    task: Literal["auto", "classification", "regression"] = "auto"
-    """Overrules the task inferred from the target."""
-    drop: Columns = []
-    """Columns to leave out."""
-    keep: Columns = []
-    """Columns to use although they look like identifiers, counters or free text, or are `time`."""
-    categorical: Columns = []
-    """Columns to read as categories although they look like numbers or dates."""
 
 
 class Split(Section):
@@ -128,6 +69,11 @@ class Split(Section):
         if self.replicates > limits.REPLICATES:
             raise ValueError(f"folds × repeats is over the limit of {limits.REPLICATES:,}")
         return self
+
+    @property
+    def columns(self) -> dict[str, ColumnName]:
+        """The `group` or `time` column, by role."""
+        return self.model_dump(include={"group", "time"}, exclude_none=True)
 
     @property
     def replicates(self) -> int:
@@ -308,7 +254,7 @@ class Study(Section):
 class Tracking(Section):
     """Where MLflow runs go. Needs the `mlflow` extra."""
 
-    uri: str = "sqlite:///mlflow.db"
+    uri: Annotated[str, Field(repr=False)] = "sqlite:///mlflow.db"  # it can hold a password
     """MLflow's tracking URI."""
     experiment: str = "layerlab"
     """The experiment's name."""

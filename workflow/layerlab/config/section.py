@@ -5,6 +5,15 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 
+def _no_truth_value(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("write a number here, not true or false")
+    return value
+
+
+Count = Annotated[int, Field(ge=1), BeforeValidator(_no_truth_value)]
+
+
 def listed(value: object) -> object:
     return value if isinstance(value, list) else [value]
 

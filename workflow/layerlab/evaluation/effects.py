@@ -4,72 +4,70 @@ The contrasts follow from the config and never from the scores, so choosing them
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator, Mapping
 
 import numpy as np
 
 from layerlab.config.networks import spelled
-from layerlab.evaluation.statistics import ALPHA, Design, holm
+from layerlab.evaluation.findings import Edge, Effect
+from layerlab.evaluation.statistics import ALPHA, Design, adjusted
+from layerlab.models.runs import NetworkFacts
 
-Facts = dict[str, Any]
+Networks = Mapping[str, NetworkFacts]
 Pairs = list[tuple[str, str]]  # (before, after)
 EQUAL_SIZE = 1.25  # largest over smallest parameter count: two budgets met within 10% each
 
 
-def effects(
-    networks: dict[str, Facts], errors: dict[str, np.ndarray], design: Design
-) -> list[dict[str, Any]]:
-    """Each `mean` is a fall in error, so above zero is good."""
-    found = []
-    for factor, change, pairs in [
+def effects(networks: Networks, errors: dict[str, np.ndarray], design: Design) -> list[Effect]:
+    contrasts: list[tuple[str, list[str] | None, Pairs]] = [
         ("width", None, _width_pairs(networks)),
         ("depth", None, _depth_pairs(networks)),
         *_option_pairs(networks),
-    ]:
-        if pairs:
-            gains = np.mean([errors[before] - errors[after] for before, after in pairs], axis=0)
-            found.append(
-                {
-                    "factor": factor,
-                    "change": change,
-                    "pairs": pairs,
-                    **asdict(design.interval(gains)),
-                }
-            )
-    for effect, p in zip(found, holm([effect["p"] for effect in found]), strict=True):
-        direction = "helps" if effect["mean"] > 0 else "hurts"
-        effect.update(p=p, finding=direction if p < ALPHA else "unclear")
-    return found
+    ]
+    contrasts = [contrast for contrast in contrasts if contrast[2]]
+    gains = [
+        design.interval(np.mean([errors[before] - errors[after] for before, after in pairs], 0))
+        for *_, pairs in contrasts
+    ]
+    return [
+        Effect(
+            factor=factor,
+            change=change,
+            pairs=pairs,
+            finding=("helps" if gain.mean > 0 else "hurts") if gain.p < ALPHA else "unclear",
+            **dict(gain),
+        )
+        for (factor, change, pairs), gain in zip(contrasts, adjusted(gains), strict=True)
+    ]
 
 
-def recipe_of(facts: Facts, without: str = "") -> Hashable:
+def recipe_of(facts: NetworkFacts, without: str = "") -> Hashable:
     """All about a network but its layer sizes."""
-    settings = facts["settings"]
-    own = set(facts["activations"]) != {settings["activation"]}
-    kept = [(option, value) for option, value in settings.items() if option != without]
-    return (*kept, tuple(facts["activations"]) if own else None)
+    own = set(facts.activations) != {facts.settings.activation}
+    kept = [
+        (option, value) for option, value in facts.settings if option not in (without, "recipe")
+    ]
+    return (*kept, facts.activations if own else None)
 
 
-def _grouped(networks: dict[str, Facts], key: Callable[[Facts], Hashable]) -> list[list[str]]:
+def _grouped(networks: Networks, key: Callable[[NetworkFacts], Hashable]) -> list[list[str]]:
     groups = defaultdict(list)
-    for name in sorted(networks, key=lambda name: (networks[name]["parameters"], name)):
+    for name in sorted(networks, key=lambda name: (networks[name].parameters, name)):
         groups[key(networks[name])].append(name)
     return list(groups.values())
 
 
-def _width_pairs(networks: dict[str, Facts]) -> Pairs:
+def _width_pairs(networks: Networks) -> Pairs:
     """At each depth, the narrowest network and the widest."""
-    groups = _grouped(networks, lambda facts: (len(facts["layers"]), recipe_of(facts)))
-    size = {name: facts["parameters"] for name, facts in networks.items()}
+    groups = _grouped(networks, lambda facts: (len(facts.layers), recipe_of(facts)))
+    size = {name: facts.parameters for name, facts in networks.items()}
     return [(g[0], g[-1]) for g in groups if size[g[-1]] > EQUAL_SIZE * size[g[0]]]
 
 
-def _depth_pairs(networks: dict[str, Facts]) -> Pairs:
+def _depth_pairs(networks: Networks) -> Pairs:
     """In each set of about equal size, the shallowest network and the deepest."""
-    size = {name: facts["parameters"] for name, facts in networks.items()}
-    depth = {name: len(facts["layers"]) for name, facts in networks.items()}
+    size = {name: facts.parameters for name, facts in networks.items()}
+    depth = {name: len(facts.layers) for name, facts in networks.items()}
     pairs = []
     for left in _grouped(networks, recipe_of):
         while left:
@@ -86,13 +84,15 @@ def _depth_pairs(networks: dict[str, Facts]) -> Pairs:
     return pairs
 
 
-def _option_pairs(networks: dict[str, Facts]) -> Iterator[tuple[str, list[str], Pairs]]:
+def _option_pairs(networks: Networks) -> Iterator[tuple[str, list[str], Pairs]]:
     """Each value of an option against the first one listed, then whole recipes likewise."""
-    settings = {name: facts["settings"] for name, facts in networks.items()}
+    settings = {
+        name: facts.settings.model_dump(exclude={"recipe"}) for name, facts in networks.items()
+    }
     paired = set()
     for option in next(iter(settings.values())):
         changes = defaultdict(list)
-        for group in _grouped(networks, lambda f, o=option: (*f["layers"], recipe_of(f, o))):  # type: ignore[misc]
+        for group in _grouped(networks, lambda f, o=option: (*f.layers, recipe_of(f, o))):  # type: ignore[misc]
             first, *others = (name for name in networks if name in group)
             for other in others:
                 change = spelled(settings[first][option]), spelled(settings[other][option])
@@ -102,7 +102,7 @@ def _option_pairs(networks: dict[str, Facts]) -> Iterator[tuple[str, list[str], 
         yield from ((option, list(change), pairs) for change, pairs in changes.items())
 
     bundles = defaultdict(list)
-    for group in _grouped(networks, lambda facts: tuple(facts["layers"])):
+    for group in _grouped(networks, lambda facts: facts.layers):
         first, *others = (name for name in networks if name in group)
         for other in (name for name in others if name not in paired):
             if options := [
@@ -115,10 +115,10 @@ def _option_pairs(networks: dict[str, Facts]) -> Iterator[tuple[str, list[str], 
     yield from ((key[0], list(key[1:]), pairs) for key, pairs in bundles.items())
 
 
-def grid_edges(networks: dict[str, Facts], best: str) -> dict[str, Any] | None:
+def grid_edges(networks: Networks, best: str) -> Edge | None:
     """The edges of the sizes tried on which the best network lies, and a grid beyond them."""
-    peers = [f["layers"] for f in networks.values() if recipe_of(f) == recipe_of(networks[best])]
-    depth, width = len(networks[best]["layers"]), max(networks[best]["layers"])
+    peers = [f.layers for f in networks.values() if recipe_of(f) == recipe_of(networks[best])]
+    depth, width = len(networks[best].layers), max(networks[best].layers)
     depths = {len(layers) for layers in peers}
     widths = {max(layers) for layers in peers if len(layers) == depth}
     edges, grid = [], {"depths": [depth], "widths": [width]}
@@ -134,4 +134,4 @@ def grid_edges(networks: dict[str, Facts], best: str) -> dict[str, Any] | None:
             grid[key].insert(0, own // 2)
     known = {(len(layers), max(layers)) for layers in peers}
     untried = [[w] * d for d in grid["depths"] for w in grid["widths"] if (d, w) not in known]
-    return {"edges": edges, "layers": untried} if edges and untried else None
+    return Edge(edges=edges, layers=untried) if edges and untried else None

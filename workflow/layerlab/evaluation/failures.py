@@ -2,13 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from layerlab.evaluation.findings import Diagnosis, LayerEvidence
 from layerlab.evaluation.statistics import Design
-from layerlab.runs import DEAD_LAYER, Runs
+from layerlab.models.runs import DEAD_LAYER, ModelRuns
 
 VANISHED = 0.01  # the first hidden layer's gradient, as a share of the last one's
 SATURATED = 0.9  # share of a layer's units
@@ -17,8 +17,8 @@ GAP = 1.5  # test loss over training loss
 STILL_FALLING = 0.01  # share of the loss, over the last fifth of the epochs
 NEGLIGIBLE_FALL = 0.001  # in a classifier's loss, which falls for ever once the classes are parted
 
-# tests/test_failures.py makes each failure, and checks that its remedy cures it.
-REMEDIES: dict[str, dict[str, Any]] = {
+# tests/evaluation/test_failures.py makes each failure, and checks that its remedy cures it.
+REMEDIES: dict[str, dict[str, str | float]] = {
     "dead layer": {"activation": "leaky_relu", "scaling": "standard", "learning_rate": 0.003},
     "vanishing gradients": {
         "activation": "leaky_relu",
@@ -60,7 +60,7 @@ def standings(runs: pd.DataFrame, design: Design) -> dict[str, Standing]:
     }
 
 
-def causes(runs: Runs) -> list[str]:
+def causes(runs: ModelRuns) -> list[str]:
     """One per replicate; empty for those that worked."""
     return [
         _cause(status, {name: values[i] for name, values in runs.evidence.items()})
@@ -81,7 +81,7 @@ def _vanishes(layers: dict[str, np.ndarray]) -> bool:
     return bool(first <= VANISHED * last or layers["saturated"].max() >= SATURATED)
 
 
-def diagnosis(runs: Runs, standing: Standing) -> dict[str, Any]:
+def diagnosis(runs: ModelRuns, standing: Standing) -> Diagnosis:
     """A network's commonest cause of failure, evidence from one such replicate, and flags."""
     found = causes(runs)
     counts = Counter(filter(None, found))
@@ -89,27 +89,22 @@ def diagnosis(runs: Runs, standing: Standing) -> dict[str, Any]:
     example = found.index(cause)
     layers = {name: values[example] for name, values in runs.evidence.items()}
 
-    flags = []
-    comparable = not counts and runs.facts["settings"]["class_weight"] == "none"
+    assert runs.network
+    flags, settings = [], runs.network.settings
+    comparable = not counts and settings.class_weight == "none"
     if comparable and standing.behind and standing.test_loss > WORSE * standing.best_loss:
         if standing.train_loss > WORSE * standing.best_loss:
             flags.append("underfitting")
             cause = "vanishing gradients" if _vanishes(layers) else ""
         elif standing.train_loss <= min(standing.test_loss / GAP, standing.best_train_loss):
             flags.append("overfitting")
-    if _still_improving(runs):
+    if _still_improving(runs, settings.epochs):
         flags.append("still improving")
-    return {
-        "cause": cause,
-        "causes": dict(counts),
-        "flags": flags,
-        "evidence": {"replicate": example, **layers},
-        "floor": _floor(runs),
-    }
+    evidence = LayerEvidence(replicate=example, **{k: v.tolist() for k, v in layers.items()})
+    return Diagnosis(cause=cause, causes=counts, flags=flags, evidence=evidence, floor=_floor(runs))
 
 
-def _still_improving(runs: Runs) -> bool:
-    limit = runs.facts["settings"]["epochs"]
+def _still_improving(runs: ModelRuns, limit: int) -> bool:
     curves = runs.history.get("validation_loss", runs.history["train_loss"])
     if curves.shape[1] < limit:
         return False
@@ -121,7 +116,7 @@ def _still_improving(runs: Runs) -> bool:
     return bool((curves[:, min(cut, limit - 1) :].min(axis=1) < lower).mean() >= 0.5)
 
 
-def _floor(runs: Runs) -> float:
+def _floor(runs: ModelRuns) -> float:
     """The share of numeric predictions that equal their replicate's commonest one."""
     if runs.predicted.ndim > 1:
         return 0.0

@@ -2,17 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.decomposition import PCA
+from sklearn.neighbors import NearestNeighbors
 
-from layerlab.evaluation.results import Results
-from layerlab.files import read_facts, write_json
-from layerlab.preparation import Preparation
-from layerlab.spreadsheet import write_csv
-from layerlab.table.store import Table
+from layerlab.data.preparation import Preparation
+from layerlab.data.table import Table
+from layerlab.evaluation.findings import HardRows, RowMap
+from layerlab.evaluation.study_runs import StudyRuns
 
 LISTED = (1_000, 0.05)  # hard_rows.csv holds the larger of this many rows and this share
 SHOWN = 50  # in the report
@@ -32,8 +32,9 @@ class Tally:
     networks_missing: np.ndarray  # those that miss it in most of their replicates
 
 
-def write_hard_rows(results: Results, csv: Path, details: Path) -> None:
-    table, y, tally = results.table, results.table.y, _tally(results)
+def hard_rows(study: StudyRuns) -> tuple[pd.DataFrame, HardRows]:
+    """hard_rows.csv, and what the report shows of it."""
+    table, y, tally = study.table, study.table.y, _tally(study)
     doubt = -tally.predicted[np.arange(len(y)), y] if table.classes else tally.hardness
     ranked = np.lexsort((-doubt, -tally.hardness))
     ranked = ranked[tally.hardness[ranked] > 0]
@@ -59,49 +60,35 @@ def write_hard_rows(results: Results, csv: Path, details: Path) -> None:
         {table.columns[i].name: _cells(table, i, hard) for i in table.positions("feature")}
     )
     renamed = features.rename(columns=lambda name: f"{name} (feature)" if name in frame else name)
-    write_csv(csv, pd.concat([frame, renamed], axis=1))
-
-    shown = hard[:SHOWN]
-    mapped = _principal_plane(points, sample)
-    write_json(
-        details,
-        {
-            "count": len(ranked),
-            "listed": len(hard),
-            "kinds": Counter(frame.kind),
-            "rows": frame[:SHOWN].to_dict("records"),
-            "features": features[:SHOWN].to_dict("split", index=False),
-            "map": {"sample": mapped(sample), "target": y[sample], "hard": mapped(shown)},
-        },
+    shown = features[:SHOWN].astype(object)
+    places = _principal_plane(points[sample], points[hard[:SHOWN]])
+    return pd.concat([frame, renamed], axis=1), HardRows(
+        count=len(ranked),
+        listed=len(hard),
+        kinds=Counter(frame.kind),
+        rows=frame[:SHOWN].to_dict("records"),
+        feature_names=list(features),
+        features=shown.where(shown.notna(), None).to_numpy().tolist(),
+        map=RowMap(
+            sample=places[: len(sample)], target=y[sample].tolist(), hard=places[len(sample) :]
+        ),
     )
 
 
-def _tally(results: Results) -> Tally:
-    table, rows = results.table, len(results.table.rows)
-    networks = [
-        name for name, path in results.models.items() if read_facts(path)["kind"] == "network"
-    ]
-    any_worked = any(
-        (runs.outcomes["status"] == "ok").any() for n, runs in results if n in networks
-    )
+def _tally(study: StudyRuns) -> Tally:
+    """`study` holds the networks alone."""
+    task, rows = study.table.task, len(study.table.rows)
+    any_worked = any((runs.outcomes["status"] == "ok").any() for _, runs in study)
     error, tries, voters, missing = np.zeros((4, rows))
-    predicted = np.zeros((rows, len(table.classes)) if table.classes else rows)
-    for name, runs in results:
-        if name not in networks:
-            continue
+    predicted = np.zeros(task.constant(study.actual, rows).shape)
+    for _, runs in study:
         own_error, own_tries = np.zeros((2, rows))
-        for span, status in zip(results.spans, runs.outcomes["status"], strict=True):
+        for span, status in zip(study.spans, runs.outcomes["status"], strict=True):
             if status == "ok" or not any_worked:
-                tested, guess, actual = (
-                    results.tested[span],
-                    runs.predicted[span],
-                    results.actual[span],
-                )
-                own_error[tested] += (
-                    guess.argmax(1) != actual if table.classes else abs(guess - actual)
-                )
+                tested = study.tested[span]
+                own_error[tested] += task.miss(study.actual[span], runs.predicted[span])
                 own_tries[tested] += 1
-                predicted[tested] += guess
+                predicted[tested] += runs.predicted[span]
         error, tries = error + own_error, tries + own_tries
         voters, missing = voters + (own_tries > 0), missing + (own_error > own_tries / 2)
     with np.errstate(invalid="ignore"):
@@ -114,19 +101,12 @@ def _neighbours(points: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np
     """Each query's nearest other rows, and its mean distance to the nearer half of them."""
     searched = np.sort(np.random.default_rng(1).permutation(len(points))[:SEARCHED_ROWS])
     count = min(NEIGHBOURS, len(searched) - 1)
-    others = points[searched]
-    lengths = (others**2).sum(axis=1)
-    near, distances = [], []
-    for block in np.array_split(queries, len(queries) // 256 + 1):
-        squared = lengths - 2 * points[block] @ others.T
-        itself = np.minimum(np.searchsorted(searched, block), len(searched) - 1)
-        found = searched[itself] == block
-        squared[found, itself[found]] = np.inf
-        nearest = np.argpartition(squared, count - 1)[:, :count]
-        exact = np.linalg.norm(others[nearest] - points[block][:, None], axis=2)
-        near.append(searched[np.take_along_axis(nearest, exact.argsort(kind="stable"), 1)])
-        distances.append(np.sort(exact)[:, : (count + 1) // 2].mean(axis=1))
-    return np.concatenate(near), np.concatenate(distances)
+    search = NearestNeighbors(n_neighbors=count + 1, algorithm="brute").fit(points[searched])
+    distances, nearest = search.kneighbors(points[queries])
+    # Of the one too many, the query itself goes, or else the furthest.
+    others = np.argsort(searched[nearest] == queries[:, None], kind="stable")[:, :count]
+    distances, nearest = (np.take_along_axis(found, others, 1) for found in (distances, nearest))
+    return searched[nearest], distances[:, : (count + 1) // 2].mean(axis=1, dtype=float)
 
 
 def _classes(
@@ -194,9 +174,9 @@ def _cells(table: Table, position: int, rows: np.ndarray) -> np.ndarray:
     return np.array([None if np.isnan(value) else column.text(value) for value in values], object)
 
 
-def _principal_plane(points: np.ndarray, sample: np.ndarray) -> Any:
-    """A function from rows to their place on the sample's first two principal components."""
-    centre = points[sample].mean(axis=0)
-    axes = np.linalg.svd(points[sample] - centre, full_matrices=False)[2][:2]
-    axes = np.pad(axes, [(0, 2 - len(axes)), (0, 0)])
-    return lambda rows: np.round(((points[rows] - centre) @ axes.T).astype(float), 3)
+def _principal_plane(sample: np.ndarray, further: np.ndarray) -> list[tuple[float, float]]:
+    """The places of both on the sample's first two principal components."""
+    points = np.pad(np.concatenate([sample, further]), [(0, 0), (0, 1)])  # one input has no plane
+    with np.errstate(invalid="ignore"):
+        places = PCA(2, random_state=0).fit(points[: len(sample)]).transform(points)
+    return places.astype(float).round(3).tolist()

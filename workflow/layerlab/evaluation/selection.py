@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from layerlab import metrics
-from layerlab.evaluation.results import Results
 from layerlab.evaluation.statistics import Design
-from layerlab.runs import Runs
+from layerlab.evaluation.study_runs import StudyRuns
+from layerlab.models import metrics
+from layerlab.models.runs import ModelRuns
 
 TOLERATED_FAILURES = 0.05  # share of replicates
 DRAWS = (40, 500)  # fewest and most; large tables need few
@@ -49,11 +49,11 @@ def choose(errors: np.ndarray, candidates: Candidates, design: Design) -> tuple[
 
 
 def corrected_estimate(
-    results: Results, candidates: Candidates, design: Design, metric: str
+    study: StudyRuns, candidates: Candidates, design: Design, metric: str
 ) -> dict[str, np.ndarray]:
     """Per draw, each metric on the rows left out, of the network that the drawn rows choose."""
-    units = np.unique(results.splits.units[results.tested], return_inverse=True)[1]
-    count, actual = units.max() + 1, results.actual
+    units = np.unique(study.splits.units[study.tested], return_inverse=True)[1]
+    count, actual = units.max() + 1, study.actual
     draws = int(np.clip(DRAWN_VALUES // len(units), *DRAWS))
     random = np.random.default_rng(0)
     # A row or group is drawn with all its repeats, or one repeat would vouch for another.
@@ -71,31 +71,31 @@ def corrected_estimate(
             ]
         )
 
-    errors = np.empty((draws, len(candidates.names), len(results.spans)))
+    errors = np.empty((draws, len(candidates.names), len(study.spans)))
     for network, name in enumerate(candidates.names):
-        predicted = Runs.load(results.models[name]).predicted
-        for replicate, span in enumerate(results.spans):
+        predicted = ModelRuns.load(study.models[name]).predicted
+        for replicate, span in enumerate(study.spans):
             errors[:, network, replicate] = scores(metric, predicted, span, drawn)
     errors = design.per_split(metrics.as_error(metric, errors))
     chosen = np.array([choose(one, candidates, design)[1] for one in errors])
 
-    estimates = {name: np.empty(draws) for name in metrics.names_for(results.table.task)}
+    estimates = {name: np.empty(draws) for name in study.table.task.metrics}
     for network in np.unique(chosen):
-        predicted = Runs.load(results.models[candidates.names[network]]).predicted
+        predicted = ModelRuns.load(study.models[candidates.names[network]]).predicted
         left_out = drawn[chosen == network] == 0
         for name, values in estimates.items():
             pooled = metrics.as_error(name, scores(name, predicted, slice(None), left_out))
-            error = pooled * _per_fold_over_pooled(results, name, predicted)
+            error = pooled * _per_fold_over_pooled(study, name, predicted)
             values[chosen == network] = metrics.as_error(name, error)
     return estimates
 
 
-def _per_fold_over_pooled(results: Results, metric: str, predicted: np.ndarray) -> float:
+def _per_fold_over_pooled(study: StudyRuns, metric: str, predicted: np.ndarray) -> float:
     """A draw leaves too few rows in a fold to score it alone, so they are pooled. But runs.csv
     scores each fold, and a trend between folds would flatter a pooled R²."""
     scores = [
-        metrics.score(metric, results.actual[span], predicted[span])
-        for span in (slice(None), *results.spans)
+        metrics.score(metric, study.actual[span], predicted[span])
+        for span in (slice(None), *study.spans)
     ]
     pooled, *folds = metrics.as_error(metric, np.array(scores))
     return float(np.nanmean(folds) / pooled) if pooled > 0 and np.isfinite(folds).any() else 1.0

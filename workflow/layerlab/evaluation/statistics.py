@@ -7,19 +7,10 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from layerlab.splits import Replicate
+from layerlab.data.splits import Replicate
+from layerlab.evaluation.findings import Gap
 
 ALPHA = 0.05
-
-
-@dataclass(frozen=True)
-class Interval:
-    """A mean with its 95% interval, and the two-sided p-value against zero. NaN for one split."""
-
-    mean: float
-    low: float
-    high: float
-    p: float
 
 
 @dataclass(frozen=True)
@@ -45,19 +36,19 @@ class Design:
             return np.full(scores.shape[:-1], np.nan)
         return np.asarray(np.sqrt((1 / splits + self.test_ratio) * scores.var(axis=-1, ddof=1)))
 
-    def interval(self, scores: np.ndarray) -> Interval:
-        """For one score, or one paired difference, per split."""
+    def interval(self, scores: np.ndarray) -> Gap:
+        """For one score, or one paired difference, per split. The p-value is against zero."""
         scores = scores[~np.isnan(scores)]
         mean = float(scores.mean()) if len(scores) else np.nan
         error, freedom = float(self.standard_error(scores)), len(scores) - 1
         if np.isnan(error):
-            return Interval(mean, np.nan, np.nan, np.nan)
+            return Gap(mean=mean, low=np.nan, high=np.nan, p=np.nan)
         if error <= 1e-12 * abs(mean):
             # Without spread there is no t statistic; all that is known is that the signs agree.
-            return Interval(mean, mean, mean, 0.5**freedom if mean else 1.0)
+            return Gap(mean=mean, low=mean, high=mean, p=0.5**freedom if mean else 1.0)
         reach = float(special.stdtrit(freedom, 1 - ALPHA / 2)) * error
         p = float(2 * special.stdtr(freedom, -abs(mean) / error))
-        return Interval(mean, mean - reach, mean + reach, p)
+        return Gap(mean=mean, low=mean - reach, high=mean + reach, p=p)
 
 
 def holm(p_values: Sequence[float]) -> np.ndarray:
@@ -66,3 +57,8 @@ def holm(p_values: Sequence[float]) -> np.ndarray:
     adjusted = np.empty(len(p))
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
     return np.minimum(adjusted, 1)
+
+
+def adjusted(family: Sequence[Gap]) -> list[Gap]:
+    p_values = holm([gap.p for gap in family]).tolist()
+    return [gap.model_copy(update={"p": p}) for gap, p in zip(family, p_values, strict=True)]

@@ -1,88 +1,64 @@
 """The per-replicate tables: runs.csv, history.parquet and predictions.parquet."""
 
-from pathlib import Path
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyarrow import parquet
 
-from layerlab import metrics
 from layerlab.evaluation.failures import causes
-from layerlab.evaluation.results import Results
-from layerlab.files import replacing
-from layerlab.runs import Runs
-from layerlab.spreadsheet import write_csv
+from layerlab.evaluation.study_runs import StudyRuns
+from layerlab.models import metrics
+from layerlab.models.runs import ModelRuns
 
 LEADING = ["model", "replicate", "status", "epochs", "train_loss", "validation_loss"]
 
 
-def write_tables(results: Results, folder: Path, scores: Path) -> None:
-    """`scores` gets runs.csv again in a form that keeps types and names exactly."""
-    lines, histories = [], []
-    with replacing(folder / "predictions.parquet") as scratch:
-        writer = None
-        for name, runs in results:
-            lines.append(_runs(results, name, runs))
-            predictions = _predictions(results, name, runs)
-            writer = writer or parquet.ParquetWriter(
-                scratch, predictions.schema, use_dictionary=predictions.column_names[:5]
-            )
-            writer.write_table(predictions)
-            if runs.history:
-                histories.append(_history(results, name, runs))
-        if writer:
-            writer.close()
-    with replacing(folder / "history.parquet") as scratch:
-        parquet.write_table(pa.concat_tables(histories, promote_options="default"), scratch)
-    frame = pd.concat(lines, ignore_index=True).astype({"epochs": "Int64", "kept_epoch": "Int64"})
-    frame = frame[LEADING + [name for name in frame if name not in LEADING]]
-    with replacing(scores) as scratch:
-        frame.to_parquet(scratch)
-    write_csv(folder / "runs.csv", frame.drop(columns="train_error"))
+def scores(study: StudyRuns) -> pd.DataFrame:
+    """A line per model and replicate."""
+    table = pd.concat([_scores(study, name, runs) for name, runs in study], ignore_index=True)
+    table = table.astype({"epochs": "Int64", "kept_epoch": "Int64"})
+    return table[LEADING + [name for name in table if name not in LEADING]]
 
 
-def _runs(results: Results, name: str, runs: Runs) -> pd.DataFrame:
-    scores = {
+def _scores(study: StudyRuns, name: str, runs: ModelRuns) -> pd.DataFrame:
+    tests = {
         f"test_{metric}": [
-            metrics.score(metric, results.actual[span], runs.predicted[span])
-            for span in results.spans
+            metrics.score(metric, study.actual[span], runs.predicted[span]) for span in study.spans
         ]
-        for metric in metrics.names_for(results.table.task)
+        for metric in study.table.task.metrics
     }
-    replicates = np.arange(len(results.spans))
+    replicates = np.arange(len(study.spans))
     return pd.DataFrame(
-        {"model": name, "replicate": replicates, **scores, **runs.outcomes, "cause": causes(runs)}
+        {"model": name, "replicate": replicates, **tests, **runs.outcomes, "cause": causes(runs)}
     )
 
 
-def _predictions(results: Results, name: str, runs: Runs) -> pa.Table:
-    columns = {
-        "model": pa.repeat(name, len(results.tested)),
-        "replicate": results.replicate,
-        "row": results.table.rows[results.tested],
+def predictions(study: StudyRuns) -> Iterator[pa.Table]:
+    """One model's at a time."""
+    task = study.table.task
+    shared = {
+        "replicate": study.replicate,
+        "row": study.table.rows[study.tested],
+        "actual": pa.array(task.shown(study.actual)),
     }
-    if not (classes := results.table.classes):
-        return pa.table({**columns, "actual": results.actual, "predicted": runs.predicted})
-    labels = pa.array(classes)
-    return pa.table(
-        {
-            **columns,
-            "actual": labels.take(results.actual),
-            "predicted": labels.take(runs.predicted.argmax(axis=1)),
-            **{f"probability_{label}": runs.predicted[:, i] for i, label in enumerate(classes)},
-        }
-    )
+    for name, runs in study:
+        model = pa.repeat(name, len(study.tested))
+        yield pa.table({"model": model, **shared, **task.columns(runs.predicted)})
 
 
-def _history(results: Results, name: str, runs: Runs) -> pa.Table:
+def history(study: StudyRuns) -> pa.Table:
+    parts = [_history(study, name, runs) for name, runs in study if runs.network]
+    return pa.concat_tables(parts, promote_options="default")
+
+
+def _history(study: StudyRuns, name: str, runs: ModelRuns) -> pa.Table:
     ran = np.arange(runs.history["train_loss"].shape[1]) < runs.outcomes["epochs"][:, None]
     replicate, epoch = np.nonzero(ran)
     columns = {"model": pa.repeat(name, len(epoch)), "replicate": replicate, "epoch": epoch + 1}
-    kinds = ("loss", "accuracy") if results.table.classes else ("loss",)
-    for curve in (f"{part}_{kind}" for kind in kinds for part in ("train", "validation")):
-        columns[curve] = np.full(len(epoch), np.nan)
+    for kind in study.table.task.curves:
+        columns |= dict.fromkeys([f"train_{kind}", f"validation_{kind}"], epoch * np.nan)
     for key, values in runs.history.items():
         curve, _, label = key.partition(":")
-        columns[f"{curve}_{results.table.classes[int(label)]}" if label else curve] = values[ran]
+        columns[f"{curve}_{study.table.classes[int(label)]}" if label else curve] = values[ran]
     return pa.table(columns)

@@ -1,1 +1,1 @@
-"""What the Snakefile needs: paths, resources, and processes to run jobs in."""
+"""The little that Snakemake needs: digests, resources, workers and the console."""

@@ -1,42 +1,57 @@
-"""A digest of the code behind a stage, so that editing that code reruns the stage."""
+"""A digest of the code and libraries behind a job, so that changing them reruns it."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from layerlab.files import checksum, digest
+from layerlab.files import digest
+from layerlab.installation import PACKAGE
 
-PACKAGE = Path(__file__).parents[1]
-IMPORT = re.compile(r"^\s*from layerlab([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+LIBRARIES = {  # that can change a result, by the name they are imported under
+    **{name: name for name in ("numpy", "pandas", "pyarrow", "scipy", "matplotlib", "jinja2")},
+    **{name: name for name in ("tensorflow", "keras", "python_calamine")},
+    "sklearn": "scikit-learn",
+}
+STRING = r"""\"{3}.*?\"{3}|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
+PROSE = re.compile(rf'(?ms)^ *""".*?"""$| *#[^\n]*|({STRING})')
+IMPORT = re.compile(r"(?m)^ *(?:import (\w+)|from ([\w.]+) import (\([^)]*\)|.*))")
+_version = cache(version)
 
 
 @cache
-def _imported_by(file: Path) -> set[Path]:
-    files = set()
-    for module, names in IMPORT.findall(file.read_text(encoding="utf-8")):
-        path = PACKAGE.joinpath(*module.split("."))
-        files |= {path.with_suffix(".py"), *(path / f"{n}.py" for n in re.findall(r"\w+", names))}
-    return {path for path in files if path.is_file()}
+def code_of(file: Path) -> str:
+    """Without docstrings, comments and blank lines. Parsing would slow every start."""
+    return re.sub(r"\n\s*\n", "\n", PROSE.sub(r"\1", file.read_text(encoding="utf-8"))).strip()
 
 
-def files_behind(module: str) -> set[Path]:
-    """The module's file, and all of the package that it imports, directly or not."""
-    found, pending = set(), {PACKAGE / f"{module.replace('.', '/')}.py"}
+@cache
+def _imports(code: str) -> frozenset[Path | str]:
+    """The package's own files, and the libraries."""
+    found: set[Path | str] = set()
+    for plain, module, names in IMPORT.findall(code):
+        library, *inner = (plain or module).split(".")
+        if library == "layerlab":
+            path = PACKAGE.joinpath(*inner)
+            files = [
+                path.with_suffix(".py"),
+                *(path / f"{n}.py" for n in re.findall(r"\w+", names)),
+            ]
+            found.update(file for file in files if file.is_file())
+        elif library in LIBRARIES:
+            found.add(LIBRARIES[library])
+    return frozenset(found)
+
+
+@cache
+def code_digest(job: Callable[..., object]) -> str:
+    """Of the job and all that it imports, but not of the other jobs in its file."""
+    shared, *functions = code_of(Path(job.__code__.co_filename)).split("\ndef ")
+    own = "\n".join([shared, *(f for f in functions if f.startswith((f"{job.__name__}(", "_")))])
+    found: set[Path | str] = set()
+    pending = set(_imports(own))
     while pending:
-        found.add(file := pending.pop())
-        pending |= _imported_by(file) - found
-    return found
-
-
-@cache
-def code_digest(module: str, *libraries: str) -> str:
-    return digest(
-        [checksum(f) for f in sorted(files_behind(module))], list(map(version, libraries))
-    )
-
-
-def workflow_folder() -> Path:
-    """The folder that holds the Snakefile, in a checkout or an installation."""
-    checkout = PACKAGE.parents[1]
-    return checkout if (checkout / "Snakefile").exists() else PACKAGE.parent / "layerlab_workflow"
+        found.add(one := pending.pop())
+        pending |= _imports(code_of(one)) - found if isinstance(one, Path) else set()
+    return digest(own, sorted(code_of(x) if isinstance(x, Path) else _version(x) for x in found))

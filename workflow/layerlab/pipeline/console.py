@@ -1,24 +1,34 @@
-"""Keep Snakemake's console to progress and plain errors. Its log file still has everything."""
+"""Keep Snakemake's console to progress and plain errors."""
 
 import logging
-import re
+import sys
 
-CHATTY_EVENTS = ("job_info", "group_info", "job_started", "job_finished", "progress")
-USER_ERROR = re.compile(r"LayerlabError in file .*?:\n(.*?)(?:\n  File |\Z)", re.DOTALL)
+from snakemake_interface_logger_plugins.common import LogEvent
+
+explanations: list[str] = []  # of failed jobs, each shown in place of Snakemake's traceback
+
+
+def say(line: str) -> None:
+    sys.stderr.write(line + "\n")
 
 
 def quieten(logger: logging.Logger) -> None:
-    """Does nothing under --verbose."""
-    if not logger.isEnabledFor(logging.DEBUG):
-        for handler in logger.handlers:
-            if handler.name == "DefaultStreamHandler":
-                handler.addFilter(_worth_showing)
+    """Does nothing under --verbose, or to a logger plugin."""
+    for handler in logger.handlers:
+        if handler.name == "DefaultStreamHandler" and not logger.isEnabledFor(logging.DEBUG):
+            handler.addFilter(_worth_showing)
 
 
 def _worth_showing(record: logging.LogRecord) -> bool:
-    event, message = str(getattr(record, "event", "")), record.getMessage()
-    if error := USER_ERROR.search(message):
-        record.msg, record.args = f"layerlab: {error[1]}", ()
-    if event == "job_error" and not getattr(record, "aux", None):
-        return False  # a local job has said what is wrong; a cluster's message names its log
-    return event not in CHATTY_EVENTS and not message.startswith("Select jobs")
+    event = getattr(record, "event", None)
+    if (
+        event == LogEvent.ERROR
+        and vars(record).get("exception") == "RuleException"
+        and explanations
+    ):
+        record.msg, record.args = f"layerlab: {explanations.pop()}", ()
+    if event == LogEvent.JOB_ERROR:  # a local job has explained itself; a cluster's names its log
+        return bool(vars(record).get("aux"))
+    return record.levelno > logging.INFO or not (
+        event or record.module in ("dag", "jobs", "job_scheduler")
+    )

@@ -4,18 +4,20 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from layerlab.architecture import Dimensions
 from layerlab.config.loading import validate
-from layerlab.config.schema import Data, Split
+from layerlab.config.schema import Split
+from layerlab.config.table import Data
+from layerlab.data import source
+from layerlab.data.dimensions import Dimensions
+from layerlab.data.download import download, file_name
+from layerlab.data.hazards import hazards
+from layerlab.data.reading import read_table
+from layerlab.data.table import Table
 from layerlab.errors import LayerlabError
-from layerlab.evaluation.hazards import hazards
 from layerlab.files import write_text
-from layerlab.pipeline.code import workflow_folder
+from layerlab.installation import WORKFLOW
 from layerlab.starter.conversion import converted
 from layerlab.starter.writing import study_head
-from layerlab.table import source
-from layerlab.table.reading import read_table
-from layerlab.table.store import Table
 
 # Up to this many rows: repeats, depths, widths.
 GRIDS = {
@@ -45,7 +47,7 @@ def init(
         read = _read(data)
         text, notes = _for_table(data, read), _reading_notes(read)
     else:
-        text = (workflow_folder() / "config.yaml").read_text(encoding="utf-8")
+        text = (WORKFLOW / "config.yaml").read_text(encoding="utf-8")
         notes = ["No table was given, so the config holds the example studies."]
     write_text(output, text)
     flags = "" if output == Path("config.yaml") else f" --configfile {output}"
@@ -57,23 +59,22 @@ def _column(name: str) -> int | str:
 
 
 def _read(data: Data) -> Table:
-    source.check_source(data.source, "source")
-    if not source.is_url(data.source):
-        return read_table(data, {}, source.local_path(data.source))
+    source.check_source(data, "source")
+    if not data.is_url:
+        return read_table(data, {}, source.local_path(data))
     with tempfile.TemporaryDirectory() as folder:
-        source.download(data, path := Path(folder, source.download_name(data.source)))
-        return read_table(data, {}, path)
+        return read_table(data, {}, download(data, Path(folder)))
 
 
 def _for_table(data: Data, table: Table) -> str:
     size = Dimensions.of(table)
     repeats, depths, widths = next(grid for most, grid in GRIDS.items() if size.rows <= most)
-    name = source.download_name(data.source) if source.is_url(data.source) else data.source
+    name = file_name(data.source) if data.is_url else data.source
     name = Path(name.removeprefix(source.SKLEARN)).name.partition(".")[0]
     return f"""\
 # Every key is described in layerlab's docs/configuration.md.
 {study_head(name, data)}
-      # task: {table.task}  # inferred; set it to overrule
+      # task: {table.task.name}  # inferred; set it to overrule
     split:
       folds: 5
       repeats: {repeats}  # more repeats give steadier answers
@@ -88,11 +89,13 @@ def _for_table(data: Data, table: Table) -> str:
 
 
 def _reading_notes(table: Table) -> list[str]:
-    rows, width = table.source["rows"], min(40, max(len(column.name) for column in table.columns))
-    notes = [f"Read {rows:,} rows, {len(table.rows):,} of them with a target. Task: {table.task}."]
+    rows, width = table.source_rows, min(40, max(len(column.name) for column in table.columns))
+    notes = [
+        f"Read {rows:,} rows, {len(table.rows):,} of them with a target. Task: {table.task.name}."
+    ]
     notes += [
         f"  {c.name:{width}}  {c.role:7}  {c.type:8}  {c.reason}"
         + (f"; {c.missing:,} missing" if c.missing else "")
         for c in table.columns
     ]
-    return notes + [f"Warning: {hazard['message']}" for hazard in hazards(table, Split())]
+    return notes + [f"Warning: {hazard.message}" for hazard in hazards(table, Split())]

@@ -9,10 +9,11 @@ from pydantic import BaseModel
 from ruamel.yaml import YAML
 
 from layerlab.config.loading import read_yaml, validate
-from layerlab.config.schema import Config, Data
+from layerlab.config.schema import Config
+from layerlab.config.table import Data
+from layerlab.data import source
 from layerlab.errors import LayerlabError
 from layerlab.starter.writing import flow, study_head
-from layerlab.table import source
 
 
 class _OldDataset(BaseModel):

@@ -3,7 +3,7 @@
 import json
 import re
 
-from layerlab.config.schema import Data
+from layerlab.config.table import Data
 
 
 def flow(value: object) -> str:

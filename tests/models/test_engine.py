@@ -1,0 +1,220 @@
+"""The engine against Keras `fit`, and against itself with other company."""
+
+from dataclasses import replace
+from itertools import repeat
+from typing import get_args
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from layerlab.config import names
+from layerlab.config.networks import expand
+from layerlab.config.schema import Split
+from layerlab.data.dimensions import Dimensions
+from layerlab.data.splits import Replicate, make_splits
+from layerlab.data.table import Column
+from layerlab.export.network import keras_model
+from layerlab.models.architecture import Architecture, resolve
+from layerlab.models.gradients.by_hand import Problem
+from layerlab.models.gradients.comparison import automatic
+from layerlab.models.training.engine import Engine
+from layerlab.models.training.forward import forward
+from layerlab.models.training.members import PreparedReplicate, make_member
+from studies import blobs, bundled, score, study_of, table_of, train
+
+X, CLASSES = blobs(40, distance=1.5)
+NUMBERS = np.exp(X[:, 0] / 3) + 0.5
+EPOCHS, BATCH = 3, 8
+
+
+def stack_of(table, sizes, layers=(5, 5), **options):
+    """An engine, and members that train on the first rows in a fixed order."""
+    options = {"epochs": EPOCHS, "batch_size": BATCH, "patience": None, **options}
+    [network] = expand("s", study_of(training=options, networks=[{"layers": layers}]))
+    architecture, training = resolve(network, Dimensions.of(table))
+    members = []
+    for stream, size in enumerate(sizes):
+        replicate = Replicate(np.arange(size), np.arange(30, 40), np.arange(0), 0, stream)
+        fitted = PreparedReplicate.on(table, replicate, training)
+        member = make_member(table, fitted, architecture, training, 0)
+        members.append(replace(member, orders=repeat(replicate.train)))
+    return Engine(architecture, training, len(sizes), 40, max(sizes)), members
+
+
+def assert_agrees_with_keras(y, optimizer="sgd", keras_options=None, **options):
+    # Four steps with a short last batch, beside three full ones.
+    engine, members = stack_of(
+        table_of(X, y), [27, 24], optimizer=optimizer, learning_rate=0.02, **options
+    )
+    for member, own in zip(members, engine.fit(members), strict=True):
+        model = keras_model(engine.architecture, [member.weights])
+        if engine.architecture.activations[-1] == "sigmoid":  # train on the raw sigmoids
+            model = keras.Model(model.input, model.layers[-1].output)
+        settings = {"learning_rate": 0.02, **(keras_options or {})}
+        settings |= {"weight_decay": 0.1} if optimizer == "adamw" else {}
+        model.compile(type(keras.optimizers.get(optimizer))(**settings), engine.training.loss)
+        arrays = member.inputs, member.targets, member.row_weights
+        history = model.fit(
+            member.inputs[member.train],
+            member.targets[member.train],
+            sample_weight=member.row_weights[member.train],
+            validation_data=tuple(a[30:] for a in arrays),
+            batch_size=BATCH,
+            epochs=EPOCHS,
+            shuffle=False,
+            verbose=0,
+        ).history
+        parts, embedding = model.get_weights(), len(engine.architecture.embedding_shapes)
+        expected = np.concatenate([w.ravel() for w in parts[embedding:] + parts[:embedding]])
+        assert np.abs(expected - member.weights).max() > 5e-5
+        np.testing.assert_allclose(own.weights, expected, atol=2e-5)
+        np.testing.assert_allclose(own.history["train_loss"], history["loss"], rtol=1e-4)
+        np.testing.assert_allclose(own.history["validation_loss"], history["val_loss"], rtol=1e-4)
+
+
+@pytest.mark.parametrize("optimizer", get_args(names.Optimizer))
+def test_each_optimiser_agrees_with_keras(optimizer):
+    assert_agrees_with_keras(CLASSES, optimizer)
+
+
+@pytest.mark.parametrize("loss", sorted({*get_args(names.Loss)} - {"auto", *names.LOSS_ALIASES}))
+def test_each_loss_agrees_with_keras(loss):
+    assert_agrees_with_keras(
+        NUMBERS if loss in names.REGRESSION_LOSSES else CLASSES, "adam", loss=loss
+    )
+
+
+def test_options_agree_with_keras():
+    assert_agrees_with_keras(
+        CLASSES,
+        keras_options={"weight_decay": 0.3, "global_clipnorm": 0.2},
+        weight_decay=0.3,
+        clip_norm=0.2,
+        class_weight="balanced",
+        residual=True,
+        embedding=3,
+        activation="tanh",
+    )
+
+
+def test_every_name_is_one_of_keras():
+    for activation in get_args(names.Activation):
+        assert keras.activations.get(activation)(tf.ones((2, 3))).shape == (2, 3)
+    for initializer in get_args(names.Initializer):
+        assert (
+            stack_of(table_of(X, CLASSES), [20], initializer=initializer)[1][0].weights.size == 73
+        )
+
+
+def test_a_replicate_trains_alone_as_in_a_stack():
+    table, options = bundled("wine"), {"dropout": 0.2, "patience": 3, "learning_rate": 0.03}
+    together, replicates = train(table, split={"repeats": 1}, **options)
+    assert len(set(together.outcomes["epochs"])) > 1
+    alone, _ = train(table, replicates=replicates[-1:], **options)
+    assert alone.outcomes["epochs"][0] == together.outcomes["epochs"][-1]
+    np.testing.assert_allclose(
+        alone.predicted, together.predicted[-len(alone.predicted) :], atol=1e-4
+    )
+
+
+def test_a_diverged_replicate_harms_no_other():
+    engine, members = stack_of(table_of(X, NUMBERS), [27, 24], optimizer="sgd")
+    sound = engine.fit(members)
+    broken = engine.fit([replace(members[0], inputs=members[0].inputs * 1e30), members[1]])
+    assert [fit.finite for fit in broken] == [False, True]
+    np.testing.assert_array_equal(broken[1].weights, sound[1].weights)
+
+
+@pytest.mark.parametrize(("epochs", "patience"), [(60, 100), (500, 4)])
+def test_the_best_weights_are_restored(epochs, patience):
+    table = table_of(X, np.random.default_rng(1).permutation(CLASSES))
+    engine, [member] = stack_of(table, [30], epochs=epochs, patience=patience, learning_rate=0.02)
+    [fit] = engine.fit([member])
+    curve = fit.history["validation_loss"]
+    assert len(curve) == min(epochs, curve.argmin() + 1 + patience) > curve.argmin() + 1
+    outputs = keras_model(engine.architecture, [fit.weights])(member.inputs[30:])
+    loss = np.mean(keras.losses.categorical_crossentropy(member.targets[30:], outputs))
+    assert loss == pytest.approx(curve.min(), rel=1e-5)
+
+
+def test_cosine_rates_agree_with_keras():
+    engine, members = stack_of(table_of(X, CLASSES), [30], schedule="cosine", learning_rate=0.1)
+    expected = keras.optimizers.schedules.CosineDecay(0.1, EPOCHS)(np.arange(EPOCHS))
+    np.testing.assert_allclose(engine.fit(members)[0].history["learning_rate"], expected, rtol=1e-6)
+
+
+def test_dropout_drops_its_share_and_keeps_the_mean():
+    architecture = Architecture(1, 0, (500,), 1, ("linear", "linear"))
+    parts = architecture.unflatten(tf.ones((2, architecture.parameters)))
+    run = forward(architecture, parts, tf.zeros((2, 100, 1)), 0.25, tf.constant([1, 2], tf.uint32))
+    hidden = run.passed_on[1].numpy()
+    assert ((hidden == 0).mean(), hidden.mean()) == pytest.approx((0.25, 1), abs=0.01)
+    assert ((hidden[0] == 0) & (hidden[1] == 0)).mean() == pytest.approx(0.25**2, abs=0.01)
+
+
+def test_a_test_row_changes_nothing_that_is_fitted():
+    x, _ = blobs(60)
+    x[:, 3] = np.arange(60) % 3
+    table = table_of(x, x[:, 0] * 2)
+    table.columns[3] = Column("kind", "category", levels=list("abcd"))
+    replicate = make_splits(table, Split(), 0).replicates[0]
+    changed = replace(table, values=table.values.copy())
+    changed.values[replicate.test[:3]] = 1e9, np.nan, -5, 3, 1e6
+    first, second = (
+        train(one, replicates=[replicate], epochs=30, patience=3, watch_test=True)[0]
+        for one in (table, changed)
+    )
+    np.testing.assert_array_equal(first.predicted[3:], second.predicted[3:])
+    np.testing.assert_array_equal(
+        first.history["validation_loss"], second.history["validation_loss"]
+    )
+    assert first.history["test_loss"][0, 0] != second.history["test_loss"][0, 0]
+
+
+@pytest.mark.parametrize("embedding", [0, 4])
+def test_a_test_row_cannot_bring_a_constant_column_into_training(embedding):
+    x, y = blobs(60)
+    without = table_of(x, y)
+    replicate = make_splits(without, Split(), 0).replicates[0]
+    constants = np.zeros((60, 2))
+    constants[replicate.test] = 1
+    table = table_of(np.column_stack([constants, x]), y)
+    table.columns[0] = Column("kind", "category", levels=["a", "b"])
+    first, second = (
+        train(one, replicates=[replicate], epochs=3, embedding=embedding)[0].predicted
+        for one in (without, table)
+    )
+    np.testing.assert_allclose(first, second, atol=1e-6)
+
+
+def test_the_scale_of_the_target_does_not_matter():
+    x = blobs(150)[0]
+    y = x[:, 0] * x[:, 1]
+    tables = table_of(x, y), table_of(x, y * 1e6 + 1e9)
+    first, second = (score("r2", t, *train(t, [16], epochs=60)) for t in tables)
+    assert first > 0.5 and second == pytest.approx(first, abs=1e-3)
+
+
+def test_threads_do_not_change_results():
+    table = bundled("digits")
+    one, two = (train(table, [200], epochs=2, threads=n)[0].predicted for n in (1, 3))
+    np.testing.assert_array_equal(one, two)
+
+
+@pytest.mark.parametrize(
+    ("activations", "loss"),
+    [
+        (("sigmoid", "sigmoid", "sigmoid"), "binary_crossentropy"),
+        (("relu", "tanh", "softmax"), "categorical_crossentropy"),
+        (("leaky_relu", "linear", "sigmoid"), "mean_squared_error"),
+    ],
+)
+def test_three_gradients_agree(activations, loss):
+    architecture = Architecture(4, 4, (5, 4), 3, activations)
+    problem = Problem(architecture, loss, X, np.eye(3)[CLASSES])
+    weights = np.random.default_rng(0).normal(0, 0.5, architecture.parameters)
+    reference = automatic(problem)(weights)
+    for gradient in (problem.finite_differences, problem.backpropagation):
+        assert np.linalg.norm(gradient(weights) - reference) < 1e-7 * np.linalg.norm(reference)

@@ -1,0 +1,20 @@
+"""What Python programs call. Imports wait until then, so that `import layerlab` is instant."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def predict(
+    model: str | os.PathLike[str], table: "str | os.PathLike[str] | pd.DataFrame", **reading: Any
+) -> "pd.DataFrame":
+    """One line per row of `table`, in order: `predicted`, and each class's probability.
+
+    `reading` takes the config's keys for reading a file, such as `encoding="cp1252"`. The
+    result's `attrs["notes"]` names lines that were passed over, and what training never saw.
+    """
+    from layerlab.predict.prediction import predictions
+
+    return predictions(model, table, reading)

@@ -1,0 +1,183 @@
+"""A source's table as named columns of text."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from layerlab import limits
+from layerlab.config.table import ColumnName, Reading
+from layerlab.data.layout import data_rows, table_start
+from layerlab.data.records import SAMPLE_LINES, Record, open_records
+from layerlab.data.spelling import folded
+from layerlab.data.table import Layout
+from layerlab.errors import LayerlabError, suggest
+
+BLOCK_CELLS = 500_000
+LISTED_LINES = 100
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A table of trimmed text."""
+
+    names: list[str]
+    columns: list[pa.Array]
+    lines: np.ndarray  # per row, from 1
+    layout: Layout
+    numeric: frozenset[int] = frozenset()  # columns that the source itself types as numbers
+
+    def find(self, name: ColumnName, key: str) -> int:
+        """A column's position, from its name in any letter case, or from a position."""
+        if isinstance(name, int) and 0 <= name < len(self.names):
+            return name
+        if f"{name} (2)" in self.names and not key.endswith("drop"):
+            raise LayerlabError(f"{key}: two columns are named {name!r}. Rename one.")
+        if name in self.names:
+            return self.names.index(str(name))
+        alike = [i for i, other in enumerate(self.names) if folded(other) == folded(str(name))]
+        if len(alike) == 1:
+            return alike[0]
+        hint = suggest(name, self.names)
+        if not self.layout.header or isinstance(name, int):
+            hint = f"Give a position from 0 to {len(self.names) - 1}, or name them in `columns`."
+            hint = hint if self.layout.header else f"The file has no header. {hint}"
+        if len(self.names) == 1:
+            hint += " Only one column was found; if there are more, set `separator`."
+        elif not self.layout.header and isinstance(name, str):
+            hint += " If it has one, set `header` or `separator`."
+        raise LayerlabError(f"{key}: there is no column {name!r}. {hint}")
+
+
+def read_cells(
+    path: Path, reading: Reading, wanted: Sequence[str], most_rows: int | None = None
+) -> Cells:
+    """Read a file. A line that holds the `wanted` names is its header."""
+    if path.suffix.lower() in (".parquet", ".pq"):
+        return _parquet(path, reading)
+    with open_records(path, reading, wanted) as (records, layout):
+        skipped, empty = set(reading.skip), []
+
+        def is_filled(record: Record) -> bool:
+            if not (filled := any(map(str.strip, record[1]))):
+                empty.append(record[0])
+            return filled and record[0] not in skipped
+
+        cells = _table(islice(filter(is_filled, records), most_rows), reading, wanted, layout)
+    among_rows = [line for line in empty if cells.lines[0] < line < cells.lines[-1]]
+    return replace(cells, layout=replace(cells.layout, empty_lines=among_rows[:LISTED_LINES]))
+
+
+def cells_of(table: pa.Table) -> Cells:
+    """Typed columns go through text too, so that every source follows the same rules."""
+    columns = []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        try:
+            text = column.cast(pa.large_string())
+        except pa.ArrowException:  # lists, structs and bytes
+            text = pa.chunked_array([[str(v) for v in column.to_pylist()]], pa.large_string())
+        columns.append((name, pc.utf8_trim_whitespace(text.fill_null("")).combine_chunks()))
+    names = _distinct([name.strip() for name, _ in columns])
+    lines = np.arange(1, len(table) + 1)
+    numeric = frozenset(i for i, kind in enumerate(table.schema.types) if _is_number(kind))
+    return Cells(names, [column for _, column in columns], lines, Layout(), numeric)
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    )
+
+
+def _parquet(path: Path, reading: Reading) -> Cells:
+    from pyarrow import parquet
+
+    try:
+        file = parquet.ParquetFile(path)
+        _check_size(file.metadata.num_rows, file.metadata.num_columns)
+        table = file.read()
+    except (pa.ArrowException, OSError) as error:
+        raise LayerlabError(f"cannot be read as Parquet ({error}).") from None
+    if not len(table):
+        raise LayerlabError("there are no rows of data.")
+    if reading.columns and len(reading.columns) != table.num_columns:
+        raise LayerlabError(f"`columns` must name all {table.num_columns} columns.")
+    cells = cells_of(table.rename_columns(reading.columns or table.column_names))
+    renamed = dict(zip(reading.columns or [], table.column_names, strict=False))
+    return replace(cells, layout=Layout(renamed=renamed))
+
+
+def _check_size(rows: int, columns: int) -> None:
+    if rows > limits.ROWS or columns > limits.COLUMNS or rows * columns > limits.CELLS:
+        raise LayerlabError(
+            f"{rows:,} or more rows of {columns:,} columns are over the limit of {limits.ROWS:,} "
+            f"rows, {limits.COLUMNS:,} columns and {limits.CELLS:,} cells. Use a part of the table."
+        )
+
+
+def _table(
+    records: Iterator[Record], reading: Reading, wanted: Sequence[str], layout: Layout
+) -> Cells:
+    head = list(islice(records, SAMPLE_LINES))
+    if not head:
+        raise LayerlabError("the file is empty.")
+    start, has_header = table_start(head, reading, wanted)
+    header_line, header = head[start] if has_header else (None, [])
+    body = head[start + has_header :]
+    if not body:
+        raise LayerlabError("there is a header, but no rows of data.")
+
+    names = [" ".join(name.split()) for name in reading.columns or header]
+    while names and not names[-1]:
+        names.pop()
+    width = len(names) or Counter(len(cells) for _, cells in body).most_common(1)[0][0]
+    ignored = [line for line, _ in head[:start]]
+    rows = data_rows(chain(body, records), width, header, ignored)
+    columns, lines = _columns(rows, width)
+    if not len(lines):
+        raise LayerlabError("there is a header, but no rows of data.")
+
+    names += [""] * (width - len(names))
+    used = [i for i in range(width) if names[i] or pc.any(pc.not_equal(columns[i], "")).as_py()]
+    layout = replace(
+        layout,
+        header=header_line,
+        ignored_lines=ignored,
+        empty_columns=sorted({*range(width)} - {*used}),
+        renamed=dict(zip(names, map(str.strip, header), strict=False)) if reading.columns else {},
+    )
+    return Cells(_distinct([names[i] for i in used]), [columns[i] for i in used], lines, layout)
+
+
+def _columns(rows: Iterator[Record], width: int) -> tuple[list[pa.Array], np.ndarray]:
+    """Transpose in blocks, as Python strings take several times the memory of Arrow's."""
+    pieces: list[list[pa.Array]] = [[] for _ in range(width)]
+    lines: list[int] = []
+    _check_size(1, width)
+    while block := list(islice(rows, BLOCK_CELLS // width)):
+        lines += [line for line, _ in block]
+        _check_size(len(lines), width)
+        flat = pa.array([cells for _, cells in block], pa.list_(pa.large_string())).values
+        flat = pc.utf8_trim_whitespace(flat)
+        for position, column in enumerate(pieces):
+            column.append(flat.take(np.arange(position, len(flat), width)))
+    columns = []
+    while pieces and lines:
+        columns.append(pa.concat_arrays(pieces.pop(0)))
+    return columns, np.array(lines)
+
+
+def _distinct(names: list[str]) -> list[str]:
+    distinct: dict[str, None] = {}
+    for position, given in enumerate(names):
+        name, copy = given or f"column {position}", 1
+        while name in distinct:
+            copy += 1
+            name = f"{given or 'column'} ({copy})"
+        distinct[name] = None
+    return list(distinct)

@@ -1,0 +1,87 @@
+"""The jobs of workflow/rules/data.smk. Each imports its own code, so that a Snakefile is quick."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from layerlab.config.schema import Split
+from layerlab.config.table import ColumnName, Data
+from layerlab.data.dimensions import Dimensions
+from layerlab.data.source import file_at, local_path
+from layerlab.data.table import Table
+from layerlab.errors import LayerlabError
+from layerlab.facts import Facts
+from layerlab.files import checksum, copy, digest, write_json
+
+PREVIEW_ROWS = 20_000
+
+
+class TableFacts(Facts):
+    digest: str  # of the table as read, whatever file it came from
+    checksum: str  # of that file
+    dimensions: Dimensions
+
+
+def download(data: Data, folder: Path) -> None:
+    from layerlab.data import download
+
+    download.download(data, folder)
+
+
+def read(
+    source: list[Path],
+    expected: str,
+    data: Data,
+    split_columns: dict[str, ColumnName],
+    table: Path,
+    facts: Path,
+) -> None:
+    """`expected` is the checksum that the outputs are named for."""
+    from layerlab.data.reading import read_table
+
+    path = file_at(source[0]) if source else local_path(data)
+    changed = path and path.stat().st_ctime_ns
+    typed = read_table(data, split_columns, path)
+    if path and (checksum(path), path.stat().st_ctime_ns) != (expected, changed):
+        raise LayerlabError(f"{path} changed after this run began. Run again.")
+    typed.save(table)
+    content = checksum(table)
+    size = Dimensions.of(typed)
+    TableFacts(
+        digest=digest(content, asdict(size)), checksum=expected or content, dimensions=size
+    ).save(facts)
+
+
+def preview(data: Data, split_columns: dict[str, ColumnName]) -> tuple[Dimensions | None, bool]:
+    """The dimensions of the first rows, and whether those are all. Errors are left to `read`."""
+    from layerlab.data.reading import read_table
+
+    if data.is_url:
+        return None, False
+    try:
+        table = read_table(data, split_columns, local_path(data), PREVIEW_ROWS)
+    except (LayerlabError, OSError):
+        return None, False
+    return Dimensions.of(table), table.source_rows < PREVIEW_ROWS // 2
+
+
+def name_table(read: Path, facts: Path, expected: str, table: Path, dimensions: Path) -> None:
+    if (known := TableFacts.load(facts)).digest != expected:
+        raise LayerlabError(f"The source and config do not lead to {table}.")
+    copy(read, table)
+    write_json(dimensions, asdict(known.dimensions))
+
+
+def split(table: Path, settings: Split, seed: int, replay: bool, splits: Path) -> None:
+    from layerlab.data.splits import make_splits
+
+    make_splits(Table.load(table), settings, seed, replay).save(splits)
+
+
+def describe(
+    table: Path, splits: Path, facts: Path, data: Data, settings: Split, dataset: Path
+) -> None:
+    from layerlab.data import dataset as description
+    from layerlab.data.splits import Splits
+
+    source = data.shareable, TableFacts.load(facts).checksum
+    description.dataset(Table.load(table), Splits.load(splits), settings, *source).save(dataset)

@@ -1,0 +1,170 @@
+"""Turn a table's columns into network inputs, learning only from the rows given to `fit`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from layerlab.data.table import Column, Table
+
+RAREST_LEVEL = 3  # rows; rarer categories are pooled with unseen ones
+MOST_LEVELS = 100
+QUANTILE_KNOTS = 64
+FENCE = 3  # in multiples of the central 98% range; values further out are clipped
+MISSING_LEVEL = -1
+PERIODS = {"year": 365.2425, "week": 7.0, "day": 1.0}  # days
+
+
+@dataclass(frozen=True)
+class Scale:
+    """One numeric input: fill the gaps, then interpolate between knots and clip outside them."""
+
+    column: int
+    part: str  # "value", or a date's cycle such as "sin year"
+    fill: float
+    marks_missing: bool
+    knots: list[float]  # empty to leave values as they are
+    scaled: list[float]
+
+
+@dataclass(frozen=True)
+class Levels:
+    """One-hot inputs for a category. Rare and unseen values are pooled as all zeros."""
+
+    column: int
+    codes: list[int]
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """Inputs are the scaled numbers, then marks for missing values, then categories."""
+
+    scales: list[Scale]
+    categories: list[Levels]
+
+    @classmethod
+    def fit(cls, table: Table, rows: np.ndarray, scaling: str, bins: int = 0) -> Self:
+        """With `bins`, a number becomes its position among that many quantile bins."""
+        scales, categories = [], []
+        for position in table.positions("feature"):
+            column, values = table.columns[position], table.values[:, position][rows]
+            if column.type != "category":
+                parts = {part: _part(values, part) for part in _parts(column)}
+                scales += [
+                    _fit_scale(position, part, numbers, scaling, bins, column.type == "date")
+                    for part, numbers in parts.items()
+                    if _varies(numbers)
+                ]
+            elif _varies(values):
+                categories.append(Levels(position, _common_codes(values)))
+        return cls(scales, categories)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(
+            [Scale(**scale) for scale in stored["scales"]],
+            [Levels(**levels) for levels in stored["categories"]],
+        )
+
+    @property
+    def sources(self) -> list[int]:
+        """For each input, the position of the column that it comes from."""
+        return [
+            *(scale.column for scale in self.scales),
+            *(scale.column for scale in self.scales if scale.marks_missing),
+            *(levels.column for levels in self.categories for _ in levels.codes),
+        ]
+
+    @property
+    def width(self) -> int:
+        # One input that is always zero stands in when nothing varies, or every category is rare.
+        return max(1, len(self.sources))
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        """From rows × table columns to rows × inputs, in float32."""
+        inputs = np.zeros((self.width, len(values)), np.float32)
+        for position, one_input in enumerate(self._inputs(values)):
+            inputs[position] = one_input
+        return inputs.T
+
+    def _inputs(self, values: np.ndarray) -> Iterator[np.ndarray]:
+        for scale in self.scales:
+            part = _part(values[:, scale.column], scale.part)
+            filled = np.where(np.isnan(part), scale.fill, part)
+            yield np.interp(filled, scale.knots, scale.scaled) if scale.knots else filled
+        for scale in self.scales:
+            if scale.marks_missing:
+                yield np.isnan(values[:, scale.column])
+        for levels in self.categories:
+            codes = np.nan_to_num(values[:, levels.column], nan=MISSING_LEVEL)
+            yield from (codes == code for code in levels.codes)
+
+
+def _varies(values: np.ndarray) -> bool:
+    """Training can learn nothing from a constant, so other values must not reach the network."""
+    return not (np.isnan(values).all() or (values == values[0]).all())
+
+
+def _common_codes(values: np.ndarray) -> list[int]:
+    codes, counts = np.unique(np.nan_to_num(values, nan=MISSING_LEVEL), return_counts=True)
+    commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+    return sorted(int(codes[i]) for i in commonest if counts[i] >= RAREST_LEVEL)
+
+
+def _parts(column: Column) -> list[str]:
+    cycles = ["year", "week"] if "day" in column.date_parts else []
+    cycles += ["day"] if "clock" in column.date_parts else []
+    return ["value", *(f"{wave} {cycle}" for cycle in cycles for wave in ("sin", "cos"))]
+
+
+def _part(values: np.ndarray, part: str) -> np.ndarray:
+    if part == "value":
+        return values
+    wave, cycle = part.split()
+    angle = 2 * np.pi * (values / PERIODS[cycle] % 1)
+    # Rounded, so that scaling cannot blow up rounding error in a constant phase.
+    return np.round(np.sin(angle) if wave == "sin" else np.cos(angle), 6)
+
+
+def _fit_scale(
+    column: int, part: str, values: np.ndarray, scaling: str, bins: int, is_date: bool
+) -> Scale:
+    known = np.sort(values[~np.isnan(values)])
+    median = float(known[len(known) // 2])
+    if known[0] == known[-1]:  # only its gaps vary
+        knots, scaled = known[:1], np.zeros(1)
+    elif bins or scaling == "quantile":
+        knots, ranks = _quantile_knots(known, bins or QUANTILE_KNOTS)
+        scaled = ranks * bins if bins else (ranks - 0.5) * np.sqrt(12)
+    elif scaling == "none":
+        knots = scaled = np.zeros(0)
+    else:
+        knots = _fences(known)
+        if is_date:  # new rows are nearly always later, and no trend can be trusted to go on
+            knots = np.clip(knots, known[0], known[-1])
+        inside = np.clip(known, *knots)
+        if scaling == "robust":
+            quartiles = known[len(known) * 3 // 4] - known[len(known) // 4]
+            scaled = (knots - median) / (quartiles or inside.std())
+        else:
+            scaled = (knots - inside.mean()) / inside.std()
+    marks_missing = part == "value" and len(known) < len(values)
+    return Scale(column, part, median, marks_missing, knots.tolist(), scaled.tolist())
+
+
+def _fences(ordered: np.ndarray) -> np.ndarray:
+    """Bounds that only extreme outliers cross."""
+    tail = max(len(ordered) // 100, min(len(ordered) // 20, 3))
+    low, high = ordered[tail], ordered[-1 - tail]
+    if low == high:
+        low, high = ordered[0], ordered[-1]
+    return np.array([low - FENCE * (high - low), high + FENCE * (high - low)])
+
+
+def _quantile_knots(ordered: np.ndarray, bins: int) -> tuple[np.ndarray, np.ndarray]:
+    """Distinct quantiles, and their ranks between 0 and 1. Ties share their mean rank."""
+    ranks = np.linspace(0, 1, bins + 1)
+    quantiles = ordered[np.round(ranks * (len(ordered) - 1)).astype(int)]
+    knots, tie = np.unique(quantiles, return_inverse=True)
+    return knots, np.bincount(tie, ranks) / np.bincount(tie)

@@ -1,0 +1,130 @@
+"""Read a study's source into a typed table."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from layerlab.config.table import ColumnName, Data
+from layerlab.data import roles, source
+from layerlab.data.cells import Cells, cells_of, read_cells
+from layerlab.data.table import Column, Table
+from layerlab.data.totals import refuse_totals
+from layerlab.data.values import ColumnReader, Typed
+from layerlab.errors import LayerlabError
+from layerlab.files import checksum
+
+Keys = dict[str, ColumnName]  # the `group` or `time` column, by role
+
+
+def read_table(data: Data, keys: Keys, path: Path | None, most_rows: int | None = None) -> Table:
+    """Read the file at `path`, or the scikit-learn set that `data` names."""
+    if path and data.sha256:
+        source.verify(checksum(path), data)
+    try:
+        if path:
+            wanted = [data.target] if isinstance(data.target, str) else []
+            cells = read_cells(path, data, wanted, most_rows)
+            refuse_totals(cells)
+        else:
+            cells = _from_sklearn(data.source.removeprefix(source.SKLEARN))
+            if data.target == "target":
+                data = data.model_copy(update={"target": len(cells.names) - 1})
+        return _typed(cells, data, keys)
+    except LayerlabError as error:
+        raise LayerlabError(f"{data.shareable}: {error}") from None
+
+
+def _from_sklearn(name: str) -> Cells:
+    from sklearn import datasets
+
+    try:
+        bunch = getattr(datasets, f"{'fetch' if name in source.FETCHED else 'load'}_{name}")()
+    except OSError as error:
+        url = getattr(datasets, f"_{name}").ARCHIVE.url
+        raise LayerlabError(
+            f"scikit-learn could not download {url} ({error}). To supply it by hand, copy the "
+            "scikit_learn_data folder from a machine that has it and set SCIKIT_LEARN_DATA to it, "
+            "or set `data.source` to a CSV file of the table."
+        ) from None
+    columns = dict(zip(map(str, bunch.feature_names), bunch.data.T, strict=True))
+    if name in source.FETCHED:
+        columns[bunch.target_names[0]] = bunch.target
+    else:
+        labels = bunch.get("target_names")
+        columns["target"] = bunch.target if labels is None else labels[bunch.target]
+    return cells_of(pa.table(columns))
+
+
+def _typed(cells: Cells, data: Data, keys: Keys) -> Table:
+    reader = ColumnReader(cells, data)
+    drop, keep, categorical = (
+        {cells.find(name, f"data.{key}") for name in getattr(data, key)}
+        for key in ("drop", "keep", "categorical")
+    )
+    target = cells.find(data.target, "data.target")
+    key_roles = {cells.find(name, f"split.{role}"): role for role, name in keys.items()}
+    if target in drop or target in key_roles:
+        raise LayerlabError("data.target: the target cannot also be dropped, or split on.")
+    for position in drop & keep:
+        raise LayerlabError(f"{cells.names[position]!r} is under both `data.drop` and `data.keep`.")
+
+    def read(position: int) -> Typed:
+        return reader.categories(position) if position in categorical else reader.infer(position)
+
+    target_column, y = roles.as_target(*read(target), data.task)
+    rows = np.flatnonzero(~np.isnan(y))
+    values = np.empty((len(rows), len(cells.names)), order="F")
+    columns = []
+    for position in range(len(cells.names)):
+        if position == target:
+            column, column_values = target_column, y
+        elif key_roles.get(position) == "group":
+            column, column_values = reader.categories(position)
+            column = replace(column, role="group", reason="`split.group`")
+        elif position in key_roles:
+            column, column_values = reader.infer(position)
+            use = "an input too" if position in keep else "no input, unless under `data.keep`"
+            reason = f"`split.time`, and {use}; {column.reason}"
+            column = replace(column, role="time", reason=reason, kept=position in keep)
+        elif position in drop:
+            column, column_values = _dropped(reader, position)
+        else:
+            column, column_values = read(position)
+            if position not in keep:
+                column = roles.screened(column, column_values[rows], bool(cells.layout.header))
+        values[:, position] = column_values[rows]
+        if position in key_roles:
+            _check_key(column, values[:, position], cells.lines[rows])
+        columns.append(
+            column if column.role in ("feature", "target") else replace(column, levels=[])
+        )
+
+    table = Table(columns, cells.layout, len(y), values, rows, cells.lines[rows])
+    if not table.features:
+        reasons = "; ".join(f"{c.name}: {c.reason}" for c in columns if c.role == "dropped")
+        raise LayerlabError(
+            f"no column is left to predict from ({reasons or 'there is only the target'}). "
+            "List those to use under `data.keep`."
+        )
+    return table
+
+
+def _dropped(reader: ColumnReader, position: int) -> Typed:
+    try:
+        column, values = reader.infer(position)
+    except LayerlabError:  # dropping a column is one way to settle what is wrong with it
+        column, values = reader.categories(position)
+    return replace(column, role="dropped", reason="listed under `data.drop`"), values
+
+
+def _check_key(column: Column, values: np.ndarray, lines: np.ndarray) -> None:
+    where = f"split.{column.role}: column {column.name!r}"
+    if column.role == "time" and column.type == "category":
+        raise LayerlabError(f"{where} must hold dates or numbers, not {column.levels[0]!r}.")
+    if np.isnan(values).any():
+        raise LayerlabError(
+            f"{where} has no value on line {lines[np.isnan(values)][0]}. "
+            "Fill it in, or list the line under `data.skip`."
+        )

@@ -1,0 +1,191 @@
+"""The replicates of a study, which all of its models share."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from layerlab.config.schema import HOLDOUT_SHARE, Split
+from layerlab.data.table import Table
+from layerlab.errors import LayerlabError
+from layerlab.files import read_arrays, read_facts, write_arrays
+
+PARTS = ("train", "validation", "test")
+Parts = tuple[np.ndarray, np.ndarray, np.ndarray]
+NATURAL_REPEATS = 0.05  # share of rows that repeat even when each column is shuffled alone
+
+
+@dataclass(frozen=True)
+class Replicate:
+    """Positions in the table. Replicates with equal `split` have the same rows."""
+
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
+    split: int
+    stream: int  # picks the weights and batch order
+    replayed: bool = False  # these are drawn as Keras 2.7 drew them
+
+    @property
+    def seen(self) -> np.ndarray:
+        return np.concatenate([self.train, self.validation])
+
+
+@dataclass(frozen=True)
+class Splits:
+    replicates: list[Replicate]
+    units: np.ndarray  # per row: rows of one unit (a group, or copies of a row) stay together
+
+    def save(self, path: Path) -> None:
+        arrays = {
+            f"{part}{i}": getattr(replicate, part).astype(np.int32)
+            for i, replicate in enumerate(self.replicates)
+            for part in PARTS
+        }
+        facts = [[one.split, one.stream, one.replayed] for one in self.replicates]
+        write_arrays(path, facts, {"units": self.units, **arrays})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        arrays = read_arrays(path)
+        replicates = [
+            Replicate(arrays[f"train{i}"], arrays[f"validation{i}"], arrays[f"test{i}"], *numbers)
+            for i, numbers in enumerate(read_facts(path))
+        ]
+        return cls(replicates, arrays["units"])
+
+
+def make_splits(table: Table, split: Split, seed: int, replay: bool = False) -> Splits:
+    units = np.arange(len(table.rows)) if replay else _units(table, split)
+    replicates: list[Replicate] = []
+    for repeat in range(split.repeats):
+        draw = 0 if split.vary == "weights" or split.method == "time" else repeat
+        if replay:
+            folds = [_replayed(table, split, seed + draw)]
+        elif split.method == "time":
+            folds = list(_by_time(table, split))
+        else:
+            folds = list(_at_random(table, units, split, np.random.default_rng([seed, draw])))
+        for fold, (train, validation, test) in enumerate(folds):
+            if len(train) < 2 or not len(test) or (split.validation and not len(validation)):
+                kind = "distinct rows" if split.group is None else f"groups of {split.group!r}"
+                raise LayerlabError(
+                    f"split: {units.max() + 1:,} {kind} are too few to give each replicate a "
+                    "training, validation and test part. Lower `split.folds`, or change "
+                    "`split.test` or `split.validation`."
+                )
+            stream = 0 if split.vary == "split" else len(replicates)
+            number = draw * len(folds) + fold
+            replicates.append(Replicate(train, validation, test, number, stream, replay))
+    return Splits(replicates, units)
+
+
+def _units(table: Table, split: Split) -> np.ndarray:
+    """Number the sets of rows that must not be separated."""
+    units = np.arange(len(table.rows))
+    if split.duplicates != "ignore" and split.method != "time":
+        copies = identical_rows(
+            table.values[:, table.positions("feature") + table.positions("target")]
+        )
+        repeated = copies.max() + 1 < len(copies)
+        if repeated and (split.duplicates == "together" or not _repeats_are_natural(table)):
+            units = copies
+    if split.group is None:
+        return units
+    from scipy.sparse import coo_array, csgraph  # slow to import, and only groups need it
+
+    # A copy of a row in another group ties the two groups together.
+    groups = identical_rows(table.values[:, table.positions("group")])
+    nodes = 2 * len(units)
+    links = coo_array((np.ones(len(units)), (units, len(units) + groups)), shape=(nodes, nodes))
+    joined = np.unique(csgraph.connected_components(links)[1][units], return_inverse=True)[1]
+    # Copies that join most groups are chance repeats, and the user's groups must stand.
+    return joined if joined.max() >= groups.max() / 2 else groups
+
+
+def identical_rows(values: np.ndarray) -> np.ndarray:
+    """Number the distinct rows in order of first appearance."""
+    numbers: dict[bytes, int] = {}
+    rows = np.ascontiguousarray(values + 0.0)  # adding zero turns -0.0 into 0.0
+    return np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in rows])
+
+
+def _repeats_are_natural(table: Table) -> bool:
+    shuffled = np.random.default_rng(0).permuted(
+        table.values[:, table.positions("feature")], axis=0
+    )
+    return bool(identical_rows(shuffled).max() + 1 < (1 - NATURAL_REPEATS) * len(shuffled))
+
+
+def _at_random(
+    table: Table, units: np.ndarray, split: Split, random: np.random.Generator
+) -> Iterator[Parts]:
+    # Units are dealt out class by class. Unlike scikit-learn's splitters, this stratifies
+    # groups, a validation part and classes of any size in one way, and in linear time.
+    strata = np.zeros(units.max() + 1, np.int64)
+    if table.classes and split.stratify:
+        strata[units] = table.y
+
+    def shuffled(chosen: np.ndarray) -> np.ndarray:
+        chosen = random.permutation(chosen)
+        return chosen[np.argsort(strata[chosen], kind="stable")]
+
+    def set_aside(chosen: np.ndarray, share: float) -> np.ndarray:
+        count = max(1, round(share * len(chosen))) if share else 0
+        # A class's only unit is of more use in training.
+        spare = shuffled(chosen[np.bincount(strata[chosen])[strata[chosen]] > 1])
+        count = min(count, len(spare))
+        return spare[((np.arange(count) + 0.5) * len(spare) / max(count, 1)).astype(int)]
+
+    everything = np.arange(len(strata))
+    if split.method == "holdout":
+        tests = [set_aside(everything, split.test or HOLDOUT_SHARE)]
+    else:
+        deck = shuffled(everything)
+        tests = [deck[fold :: split.folds] for fold in range(split.folds)]
+    for test in tests:
+        side = np.zeros(len(strata), np.int8)
+        side[test] = 2
+        side[set_aside(np.flatnonzero(side == 0), split.validation)] = 1
+        train, validation, tested = (np.flatnonzero(side[units] == part) for part in range(3))
+        yield train, validation, tested
+
+
+def _by_time(table: Table, split: Split) -> Iterator[Parts]:
+    """A growing window: training, then validation, then test. Equal times stay together."""
+    times = table.values[:, table.positions("time")[0]]
+    order = np.argsort(times, kind="stable")
+    ordered = times[order]
+
+    def cut(position: float) -> int:
+        if round(position) >= len(order):
+            return len(order)
+        return int(np.searchsorted(ordered, ordered[round(position)]))
+
+    shares = [1 - split.test, 1] if split.test else np.linspace(0, 1, split.folds + 2)[1:]
+    cuts = [cut(share * len(order)) for share in shares]
+    for start, end in pairwise(cuts):
+        trained = cut(start * (1 - split.validation))
+        yield order[:trained], order[trained:start], order[start:end]
+
+
+def _replayed(table: Table, split: Split, seed: int) -> Parts:
+    from sklearn.model_selection import train_test_split  # slow to import
+
+    def divide(rows: np.ndarray, share: float) -> list[np.ndarray]:
+        if not share:
+            return [rows, rows[:0]]
+        classes = table.y[rows] if table.classes and split.stratify else None
+        try:
+            return list(
+                train_test_split(rows, test_size=share, random_state=seed, stratify=classes)
+            )
+        except ValueError as error:
+            raise LayerlabError(f"replay: {error} Remove `replay`.") from None
+
+    rest, test = divide(np.arange(len(table.rows)), split.test or HOLDOUT_SHARE)
+    train, validation = divide(rest, split.validation)
+    return train, validation, test

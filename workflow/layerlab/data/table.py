@@ -1,0 +1,101 @@
+"""The typed table that all later stages read. Needs only NumPy."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+
+from layerlab.data.task import Task
+from layerlab.files import read_arrays, read_facts, write_arrays
+
+
+@dataclass(frozen=True)
+class Column:
+    """How one column of the source was read, and why."""
+
+    name: str
+    type: Literal["number", "category", "date", "text"]
+    role: Literal["feature", "target", "group", "time", "dropped"] = "feature"
+    missing: int = 0
+    reason: str = ""
+    levels: list[str] = field(default_factory=list)  # category names, in the order of their codes
+    decimal: str | None = None
+    unit: str = ""  # that follows each number, in lower case
+    date_order: str | None = None
+    date_parts: list[str] = field(default_factory=list)  # "day", "clock" or both
+    kept: bool = False  # a time column that is an input too
+
+    @property
+    def is_input(self) -> bool:
+        return self.role == "feature" or self.kept
+
+    def text(self, value: float) -> str:
+        """A stored value as people write it."""
+        if self.type == "category":
+            return self.levels[int(value)]
+        if self.type != "date":
+            return f"{value:.6g}"
+        day, _, clock = str(np.datetime64(round(value * 86400), "s")).partition("T")
+        return " ".join({"day": day, "clock": clock}[part] for part in self.date_parts)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How the table lay in its source."""
+
+    header: int | bool | None = True  # its line; True where the format itself names the columns
+    separator: str | None = None
+    sheet: str | None = None
+    ignored_lines: list[int] = field(default_factory=list)  # titles, notes and repeated headers
+    empty_lines: list[int] = field(default_factory=list)  # among the rows
+    empty_columns: list[int] = field(default_factory=list)
+    renamed: dict[str, str] = field(default_factory=dict)  # by `data.columns`: the header's names
+
+
+@dataclass(frozen=True)
+class Table:
+    """The source's rows that have a target."""
+
+    columns: list[Column]
+    layout: Layout
+    source_rows: int
+    values: np.ndarray  # rows × columns: numbers, category codes or days since 1970; NaN if missing
+    rows: np.ndarray  # 0-based positions among the source's data rows
+    lines: np.ndarray  # 1-based lines of the source
+
+    def positions(self, role: str) -> list[int]:
+        """A kept time column counts among the features too."""
+        fits = (c.is_input if role == "feature" else c.role == role for c in self.columns)
+        return [i for i, fit in enumerate(fits) if fit]
+
+    @property
+    def features(self) -> list[Column]:
+        return [self.columns[i] for i in self.positions("feature")]
+
+    @property
+    def target(self) -> Column:
+        return self.columns[self.positions("target")[0]]
+
+    @property
+    def classes(self) -> list[str]:
+        """Empty for regression."""
+        return self.target.levels
+
+    @property
+    def task(self) -> Task:
+        return Task.of(self.classes)
+
+    @property
+    def y(self) -> np.ndarray:
+        """Class codes, or numbers."""
+        return self.task.targets(self.values[:, self.positions("target")[0]])
+
+    def save(self, path: Path) -> None:
+        facts = [[asdict(column) for column in self.columns], asdict(self.layout), self.source_rows]
+        write_arrays(path, facts, {"values": self.values, "rows": self.rows, "lines": self.lines})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        columns, layout, rows = read_facts(path)
+        return cls([Column(**one) for one in columns], Layout(**layout), rows, **read_arrays(path))

@@ -1,0 +1,116 @@
+"""Whether a target is classes or a number, and all that follows from that alone."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from layerlab.config.schema import TaskName
+
+
+@dataclass(frozen=True)
+class Task(ABC):
+    """Targets are class codes or numbers. Predictions are rows × classes, or numbers."""
+
+    labels: tuple[str, ...] = ()
+    name: ClassVar[TaskName]
+    metrics: ClassVar[tuple[str, ...]]
+    curves: ClassVar[tuple[str, ...]]  # what training records at each epoch
+    loss_name: ClassVar[str]
+
+    @staticmethod
+    def of(labels: Sequence[str]) -> "Task":
+        return Classification(tuple(labels)) if labels else Regression()
+
+    @property
+    def outputs(self) -> int:
+        return len(self.labels) or 1
+
+    @abstractmethod
+    def targets(self, column: np.ndarray) -> np.ndarray:
+        """From the table's stored values."""
+
+    @abstractmethod
+    def encode(self, targets: np.ndarray, centre: float = 0, spread: float = 1) -> np.ndarray:
+        """Rows × outputs that a network should give."""
+
+    @abstractmethod
+    def decode(self, outputs: np.ndarray, centre: float, spread: float) -> np.ndarray:
+        """A network's outputs as predictions."""
+
+    @abstractmethod
+    def constant(self, seen: np.ndarray, rows: int) -> np.ndarray:
+        """Predictions that know the `seen` targets and nothing else."""
+
+    @abstractmethod
+    def miss(self, targets: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        """Per row, whether the class is wrong, or how far off the number is."""
+
+    @abstractmethod
+    def shown(self, targets: np.ndarray) -> np.ndarray:
+        """Targets as users know them."""
+
+    @abstractmethod
+    def columns(self, predicted: np.ndarray) -> dict[str, np.ndarray]:
+        """Predictions as the columns of a result table."""
+
+
+class Classification(Task):
+    name = "classification"
+    metrics = ("loss", "accuracy", "balanced_accuracy", "f1", "auc")
+    curves = ("loss", "accuracy")
+    loss_name = "log loss"
+
+    def targets(self, column: np.ndarray) -> np.ndarray:
+        return column.astype(np.int64)
+
+    def encode(self, targets: np.ndarray, centre: float = 0, spread: float = 1) -> np.ndarray:
+        return np.eye(self.outputs, dtype=np.float32)[targets]
+
+    def decode(self, outputs: np.ndarray, centre: float, spread: float) -> np.ndarray:
+        positive = np.maximum(outputs, np.float32(1e-30))  # sigmoids can all be zero
+        return positive / positive.sum(axis=1, keepdims=True)
+
+    def constant(self, seen: np.ndarray, rows: int) -> np.ndarray:
+        counts = np.maximum(np.bincount(seen, minlength=self.outputs), 0.5)  # none is impossible
+        return np.tile((counts / counts.sum()).astype(np.float32), (rows, 1))
+
+    def miss(self, targets: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        return predicted.argmax(axis=1) != targets
+
+    def shown(self, targets: np.ndarray) -> np.ndarray:
+        return np.array(self.labels, object)[targets]
+
+    def columns(self, predicted: np.ndarray) -> dict[str, np.ndarray]:
+        each = {f"probability_{label}": predicted[:, i] for i, label in enumerate(self.labels)}
+        return {"predicted": self.shown(predicted.argmax(axis=1)), **each}
+
+
+class Regression(Task):
+    name = "regression"
+    metrics = ("loss", "rmse", "mae", "r2")
+    curves = ("loss",)
+    loss_name = "mean squared error"
+
+    def targets(self, column: np.ndarray) -> np.ndarray:
+        return column
+
+    def encode(self, targets: np.ndarray, centre: float = 0, spread: float = 1) -> np.ndarray:
+        return ((targets - centre) / spread)[:, None]
+
+    def decode(self, outputs: np.ndarray, centre: float, spread: float) -> np.ndarray:
+        return centre + spread * outputs[:, 0].astype(float)
+
+    def constant(self, seen: np.ndarray, rows: int) -> np.ndarray:
+        return np.full(rows, seen.mean())
+
+    def miss(self, targets: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        return np.abs(targets - predicted)
+
+    def shown(self, targets: np.ndarray) -> np.ndarray:
+        return targets
+
+    def columns(self, predicted: np.ndarray) -> dict[str, np.ndarray]:
+        return {"predicted": predicted}

@@ -1,0 +1,159 @@
+"""What a study finds, as typed values. verdict.json is a `Verdict`."""
+
+import math
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field
+
+from layerlab.config.schema import TaskName
+from layerlab.facts import Facts, Number
+from layerlab.models.runs import NetworkFacts
+
+Evidence = Literal["best", "within margin", "not distinguishable", "worse", "single split"]
+
+
+class Gap(Facts):
+    """A mean difference with its 95% interval and adjusted p-value, which are NaN for one split."""
+
+    mean: Number
+    low: Number
+    high: Number
+    p: Number
+
+
+class Contest(Gap):
+    """A baseline's error minus a network's."""
+
+    outcome: Literal["network wins", "baseline wins", "not distinguishable"]
+
+
+class Effect(Gap):
+    """A fall in error, so above zero is good."""
+
+    factor: str
+    change: list[str] | None  # an option's values, before and after
+    pairs: list[tuple[str, str]]
+    finding: Literal["helps", "hurts", "unclear"]
+
+
+class Edge(Facts):
+    edges: list[str]  # of the sizes tried, on which the best network lies
+    layers: list[list[int]]  # untried networks beyond them
+
+
+class LayerEvidence(Facts):
+    """Per hidden layer, in one replicate."""
+
+    replicate: int
+    dead: list[Number]
+    silent: list[Number]
+    saturated: list[Number]
+    gradient: list[Number]
+
+
+class Diagnosis(Facts):
+    cause: str  # the commonest
+    causes: dict[str, int]
+    flags: list[str]
+    evidence: LayerEvidence
+    floor: float
+
+
+class Summary(Facts):
+    """A model over its replicates. The means of runs.csv's columns are further fields."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Number]
+
+    model: str
+    replicates: int
+    failed: int
+    gap_mean: Number = math.nan  # from the best network, which has none itself
+    gap_low: Number = math.nan
+    gap_high: Number = math.nan
+    gap_p: Number = math.nan
+
+    @property
+    def means(self) -> dict[str, float]:
+        return self.__pydantic_extra__
+
+
+class BaselineSummary(Summary):
+    kind: Literal["baseline"]
+
+
+class NetworkSummary(Diagnosis, NetworkFacts, Summary):
+    model_config = ConfigDict(extra="allow")
+
+    kind: Literal["network"]
+    depth: int
+    confusion: list[list[int]]  # true class, predicted class and count, the commonest first
+
+
+class BesideReference(Facts):
+    model: str
+    source: str
+    column: str
+    reference: float
+    mean: Number
+    sd: Number
+    min: Number
+    max: Number
+    replicates: int
+    below: int
+    equal: int
+
+
+class Thresholds(Facts):
+    alpha: float
+    tolerated_failures: float
+    dead_layer: float
+    matrix_classes: int
+
+
+class Verdict(Facts):
+    recommended: str
+    best: str
+    evidence: Evidence
+    estimate: dict[str, Number]
+    estimate_interval: dict[str, tuple[Number, Number]]
+    network_needed: bool | None
+    best_baseline: str | None
+    baselines: dict[str, Contest]
+    reliable: bool
+    task: TaskName
+    metric: str
+    margin: Number
+    splits: int
+    test_ratio: float
+    effects: list[Effect]
+    edge: Edge | None
+    remedies: dict[str, dict[str, str | float]]
+    thresholds: Thresholds
+    models: dict[str, Annotated[NetworkSummary | BaselineSummary, Field(discriminator="kind")]]
+    references: list[BesideReference]
+
+    @property
+    def networks(self) -> list[NetworkSummary]:
+        return [model for model in self.models.values() if isinstance(model, NetworkSummary)]
+
+
+Cell = int | float | str | None
+
+
+class RowMap(Facts):
+    """Places on the first two principal components."""
+
+    sample: list[tuple[Number, Number]]
+    target: list[float]  # of the sample
+    hard: list[tuple[Number, Number]]
+
+
+class HardRows(Facts):
+    count: int
+    listed: int  # in hard_rows.csv
+    kinds: dict[str, int]
+    rows: list[dict[str, Cell]]  # the first lines of that file, without the features
+    feature_names: list[str]
+    features: list[list[Cell]]
+    map: RowMap

@@ -1,0 +1,56 @@
+"""A study's trained models, read one at a time so that memory does not grow with their number."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from layerlab.data.splits import Splits
+from layerlab.data.table import Table
+from layerlab.models.runs import ModelRuns
+
+
+@dataclass(frozen=True)
+class StudyRuns:
+    table_path: Path
+    splits_path: Path
+    models: dict[str, Path]
+
+    @classmethod
+    def of(cls, table: Path, splits: Path, names: list[str], runs: list[Path]) -> Self:
+        return cls(table, splits, dict(zip(names, runs, strict=True)))
+
+    @cached_property
+    def table(self) -> Table:
+        return Table.load(self.table_path)
+
+    @cached_property
+    def splits(self) -> Splits:
+        return Splits.load(self.splits_path)
+
+    @cached_property
+    def tested(self) -> np.ndarray:
+        """For each line of a model's predictions, its position in the table."""
+        return np.concatenate([replicate.test for replicate in self.splits.replicates])
+
+    @cached_property
+    def replicate(self) -> np.ndarray:
+        """For each line of a model's predictions, its replicate."""
+        sizes = [len(replicate.test) for replicate in self.splits.replicates]
+        return np.repeat(np.arange(len(sizes)), sizes)
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """For each replicate, its lines of a model's predictions."""
+        ends = np.cumsum([len(replicate.test) for replicate in self.splits.replicates]).tolist()
+        return [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+
+    @cached_property
+    def actual(self) -> np.ndarray:
+        return np.asarray(self.table.y[self.tested])
+
+    def __iter__(self) -> Iterator[tuple[str, ModelRuns]]:
+        return ((name, ModelRuns.load(path)) for name, path in self.models.items())

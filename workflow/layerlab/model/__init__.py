@@ -1,1 +1,0 @@
-"""The recommended network as a model that predicts."""

@@ -1,0 +1,1 @@
+"""The networks and baselines, what they cost, and how they are trained."""

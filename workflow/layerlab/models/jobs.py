@@ -1,0 +1,50 @@
+"""The jobs of workflow/rules/train.smk. Each imports its own code, so that a Snakefile is quick."""
+
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from layerlab.config.networks import Network
+from layerlab.data.dimensions import Dimensions
+from layerlab.data.splits import Splits
+from layerlab.data.table import Table
+
+
+def train(
+    table: Path, dimensions: Path, splits: Path, network: Network, runs: Path, threads: int
+) -> str:
+    """Returns a line of progress."""
+    from layerlab.models.training.compile_cache import compiling
+    from layerlab.models.training.network import train_network
+
+    start = time.perf_counter()
+    size, replicates = Dimensions.load(dimensions), Splits.load(splits).replicates
+    with compiling(threads, network.program, asdict(size), len(replicates)):
+        trained = train_network(network, Table.load(table), size, replicates, threads)
+    trained.save(runs)
+    failed = np.count_nonzero(trained.outcomes["status"] != "ok")
+    epochs = np.median(trained.outcomes["epochs"])
+    count = f"{len(replicates)} replicate{'s' * (len(replicates) != 1)}"
+    return (
+        f"{count}, median {epochs:g} epochs, {failed} failed ({time.perf_counter() - start:.1f} s)"
+    )
+
+
+def baseline(
+    table: Path, splits: Path, name: str, balance_for: str | None, runs: Path, threads: int
+) -> None:
+    from layerlab.models.baselines import baseline_runs
+
+    replicates = Splits.load(splits).replicates
+    baseline_runs(name, balance_for, Table.load(table), replicates, threads).save(runs)
+
+
+def compare_gradients(
+    table: Path, splits: Path, network: Network, iterations: int, comparison: Path
+) -> None:
+    from layerlab.models.gradients.comparison import compare
+
+    first = Splits.load(splits).replicates[0]
+    compare(network, iterations, Table.load(table), first).save(comparison)

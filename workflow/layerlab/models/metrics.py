@@ -1,0 +1,126 @@
+"""Test metrics, each for many weightings of the rows at once, as the bootstrap needs.
+
+`weights` is draws × rows; `predicted` is rows × classes of probabilities, or rows of numbers.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from layerlab.data.task import Task
+from layerlab.errors import LayerlabError
+
+SMALLEST_PROBABILITY = float(np.finfo(np.float32).eps)  # where scikit-learn clips float32
+HIGHER_IS_BETTER = ("accuracy", "balanced_accuracy", "f1", "auc", "r2")
+METRIC_NAMES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "f1": "macro F1",
+    "auc": "ROC AUC",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R²",
+}
+
+
+def metric_name(metric: str, task: Task) -> str:
+    return METRIC_NAMES.get(metric, task.loss_name)
+
+
+def check(metric: str, task: Task, defined: bool = True) -> None:
+    if metric not in task.metrics or not defined:
+        others = ", ".join(name for name in task.metrics if name != metric)
+        raise LayerlabError(
+            f"verdict.metric: {metric!r} is not defined for this {task.name} study's test rows. "
+            f"Choose from: {others}."
+        )
+
+
+def score(metric: str, actual: np.ndarray, predicted: np.ndarray) -> float:
+    return float(weighted(metric, actual, predicted, np.ones((1, len(actual))))[0])
+
+
+def weighted(
+    metric: str, actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """One score per draw; NaN where the drawn rows do not define it."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        return METRICS[metric](actual, predicted, weights)
+
+
+def as_error(metric: str, scores: np.ndarray) -> np.ndarray:
+    """Scores turned so that 0 is perfect and lower is better; or errors turned back."""
+    return 1 - scores if metric in HIGHER_IS_BETTER else scores
+
+
+def _mean(per_row: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return np.asarray(weights @ per_row / weights.sum(axis=1))
+
+
+def _loss(actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    if predicted.ndim == 1:
+        return _mean((actual - predicted) ** 2, weights)
+    of_truth = predicted[np.arange(len(actual)), actual].astype(float)
+    return _mean(-np.log(np.maximum(of_truth, SMALLEST_PROBABILITY)), weights)
+
+
+def _r2(actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    centred = actual - actual[:1]
+    variance = _mean(centred**2, weights) - _mean(centred, weights) ** 2
+    return np.where(variance > 0, 1 - _loss(actual, predicted, weights) / variance, np.nan)
+
+
+def _class_counts(
+    actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Draws × classes of hits, of true rows, and of rows predicted as the class."""
+    one_hot = np.eye(predicted.shape[1])
+    true, chosen = one_hot[actual], one_hot[predicted.argmax(axis=1)]
+    return weights @ (true * chosen), weights @ true, weights @ chosen
+
+
+def _mean_of_defined(per_class: np.ndarray) -> np.ndarray:
+    return np.asarray(np.nansum(per_class, axis=1) / np.isfinite(per_class).sum(axis=1))
+
+
+def _balanced_accuracy(
+    actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    hits, true, _ = _class_counts(actual, predicted, weights)
+    return _mean_of_defined(hits / true)
+
+
+def _f1(actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    hits, true, chosen = _class_counts(actual, predicted, weights)
+    return _mean_of_defined(2 * hits / (true + chosen))
+
+
+def _auc(actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each class against the rest, averaged over the classes present."""
+    classes = predicted.shape[1]
+    areas = []
+    for label in range(classes) if classes > 2 else [1]:
+        scores, positive = predicted[:, label], actual == label
+        others = np.flatnonzero(~positive)
+        others = others[np.argsort(scores[others])]
+        below = np.zeros((len(weights), len(others) + 1))
+        np.cumsum(weights[:, others], axis=1, out=below[:, 1:])
+        beaten = sum(  # a tie counts half
+            below[:, np.searchsorted(scores[others], scores[positive], side)] / 2
+            for side in ("left", "right")
+        )
+        pairs = weights[:, positive].sum(axis=1) * below[:, -1]
+        areas.append((weights[:, positive] * beaten).sum(axis=1) / pairs)
+    return _mean_of_defined(np.stack(areas, axis=1))
+
+
+METRICS: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]] = {
+    "loss": _loss,
+    "accuracy": lambda actual, predicted, w: _mean(predicted.argmax(axis=1) == actual, w),
+    "balanced_accuracy": _balanced_accuracy,
+    "f1": _f1,
+    "auc": _auc,
+    "rmse": lambda actual, predicted, w: np.sqrt(_loss(actual, predicted, w)),
+    "mae": lambda actual, predicted, w: _mean(np.abs(actual - predicted), w),
+    "r2": _r2,
+}

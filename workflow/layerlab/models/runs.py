@@ -1,0 +1,62 @@
+"""What a network or baseline leaves behind: its test predictions and how it trained."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from pydantic import field_serializer
+
+from layerlab.config.schema import Training
+from layerlab.facts import Facts
+from layerlab.files import read_arrays, read_facts, write_arrays
+
+DEAD_LAYER = 0.95  # share of rows on which a whole layer outputs zero
+
+
+class NetworkFacts(Facts):
+    """A network as it met its table."""
+
+    layers: tuple[int, ...]
+    activations: tuple[str, ...]
+    parameters: int  # of all ensemble members
+    settings: Training  # with a value for every `auto`
+
+    @property
+    def width(self) -> int:
+        return max(self.layers)
+
+    @field_serializer("settings")
+    def _in_full(self, settings: Training) -> dict[str, Any]:
+        return settings.model_dump(exclude={"recipe"})
+
+
+@dataclass(frozen=True)
+class ModelRuns:
+    """One model on every replicate of a study."""
+
+    network: NetworkFacts | None  # None for a baseline
+    predicted: np.ndarray  # the replicates' test rows, end to end; × classes for probabilities
+    outcomes: dict[str, np.ndarray]  # per replicate: status, epochs, losses
+    history: dict[str, np.ndarray]  # replicates × epochs, NaN after a replicate has stopped
+    evidence: dict[str, np.ndarray]  # replicates × layers
+
+    def save(self, path: Path) -> None:
+        arrays = {
+            f"{part}.{name}": values
+            for part in ("outcomes", "history", "evidence")
+            for name, values in getattr(self, part).items()
+        }
+        facts = self.network.model_dump() if self.network else None
+        write_arrays(path, facts, {"predicted": self.predicted, **arrays})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        arrays = read_arrays(path)
+        predicted = arrays.pop("predicted")
+        parts: dict[str, dict[str, np.ndarray]] = {"outcomes": {}, "history": {}, "evidence": {}}
+        for key, values in arrays.items():
+            part, _, name = key.partition(".")
+            parts[part][name] = values
+        facts = read_facts(path)
+        return cls(facts and NetworkFacts(**facts), predicted, **parts)

@@ -1,0 +1,69 @@
+"""Keras's optimisers as pure functions over a stack, each network with a state of its own."""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras.src.optimizers.base_optimizer import BaseOptimizer
+
+from layerlab.config.schema import Training
+from layerlab.models.architecture import Architecture, unflatten
+
+# These take norms of each kernel. The rest work weight by weight, so one flat vector will do,
+# which traces and compiles faster.
+PER_TENSOR = ("lamb", "adafactor")
+
+
+class _Stateless(keras.optimizers.Optimizer):  # type: ignore[misc]
+    """Keras's backend-neutral methods, in place of those that tie it to tf.distribute."""
+
+    assign = BaseOptimizer.assign
+    assign_add = BaseOptimizer.assign_add
+    assign_sub = BaseOptimizer.assign_sub
+    stateless_apply = BaseOptimizer.stateless_apply
+    add_variable_from_reference = BaseOptimizer.add_variable_from_reference
+    _apply_weight_decay = BaseOptimizer._apply_weight_decay
+    _backend_update_step = BaseOptimizer._backend_update_step
+    _var_key = BaseOptimizer._var_key
+
+
+class StackedOptimiser:
+    def __init__(
+        self, architecture: Architecture, training: Training, stack: int, further: dict[str, float]
+    ) -> None:
+        kind = type(keras.optimizers.get(training.optimizer))
+        options = {"weight_decay": training.weight_decay, "global_clipnorm": training.clip_norm}
+        if not training.weight_decay and training.optimizer != "adamw":
+            del options["weight_decay"]  # decay by zero would still be computed
+        self.keras = type(kind.__name__, (kind, _Stateless), {})(
+            **{option: value for option, value in options.items() if value is not None}, **further
+        )
+        per_tensor = training.optimizer in PER_TENSOR
+        self.shapes = architecture.shapes if per_tensor else [(architecture.parameters,)]
+        self.keras.build([keras.Variable(np.zeros(shape, np.float32)) for shape in self.shapes])
+        self.rate_slot = [v is self.keras._learning_rate for v in self.keras.variables].index(True)
+        self.initial_state = [np.stack([value.numpy()] * stack) for value in self.keras.variables]
+        flat = tf.TensorSpec((stack, architecture.parameters))
+        state = [tf.TensorSpec(value.shape, value.dtype) for value in self.initial_state]
+        # Traced here, as under XLA `vectorized_map` would start AutoGraph, which is slow.
+        self.step = tf.function(self._step, autograph=False).get_concrete_function(
+            flat, flat, state, tf.TensorSpec((stack,))
+        )
+
+    def _step(
+        self, weights: tf.Tensor, gradients: tf.Tensor, state: list[tf.Tensor], rates: tf.Tensor
+    ) -> Any:
+        """New weights and state. Every tensor has the stack as its first axis."""
+        state = [rates if slot == self.rate_slot else value for slot, value in enumerate(state)]
+        return tf.vectorized_map(
+            lambda one: self._step_one(*one),
+            (weights, gradients, state),
+            fallback_to_while_loop=False,
+        )
+
+    def _step_one(self, weights: tf.Tensor, gradients: tf.Tensor, state: list[tf.Tensor]) -> Any:
+        parts, state = self.keras.stateless_apply(
+            state, unflatten(gradients, self.shapes), unflatten(weights, self.shapes)
+        )
+        return tf.concat([tf.reshape(part, [-1]) for part in parts], 0), state

@@ -1,0 +1,68 @@
+"""Deal a network's replicates and ensemble members into stacks, and train those in threads."""
+
+import itertools
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+import tensorflow as tf
+
+from layerlab.config.schema import Training
+from layerlab.data.table import Table
+from layerlab.models import costs
+from layerlab.models.architecture import Architecture
+from layerlab.models.training.engine import Engine, Member
+from layerlab.models.training.members import PreparedReplicate, make_member
+from layerlab.models.training.progress import TrainedMember
+from layerlab.models.training.streams import Stream
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Stack:
+    """A trained stack. Each list has one item per member."""
+
+    engine: Engine
+    prepared: list[PreparedReplicate]
+    members: list[Member]
+    fits: list[TrainedMember]
+
+
+def train_stacks(
+    table: Table,
+    prepared: Sequence[PreparedReplicate],
+    nominal: Architecture,
+    training: Training,
+    finish: Callable[[Stack], list[Result]],
+    threads: int = 1,
+    rates: np.ndarray | None = None,
+) -> list[Result]:
+    """`finish` takes what is wanted of each member, so that a stack's memory can be let go."""
+    inputs = max(one.preparation.width + one.spare_numbers(nominal) for one in prepared)
+    architecture = replace(nominal, inputs=inputs)
+    slots = [(one, number) for one in prepared for number in range(training.ensemble)]
+    size = costs.stack_size(nominal, training, len(table.rows), len(slots))
+    train_rows = max(len(one.replicate.train) for one in prepared)
+    options = Stream(0, prepared[0].replicate).optimiser_options(training.optimizer)
+    engine = Engine(architecture, training, size, len(table.rows), train_rows, options)
+
+    devices = itertools.cycle(
+        tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
+    )
+    own = threading.local()
+
+    def train(start: int) -> list[Result]:
+        chosen = slots[start : start + size]
+        members = [make_member(table, one, architecture, training, n) for one, n in chosen]
+        with tf.device(own.device):
+            fits = engine.fit(members, rates)
+            return finish(Stack(engine, [one for one, _ in chosen], members, fits))
+
+    with ThreadPoolExecutor(
+        threads, initializer=lambda: setattr(own, "device", next(devices))
+    ) as pool:
+        return [result for stack in pool.map(train, range(0, len(slots), size)) for result in stack]

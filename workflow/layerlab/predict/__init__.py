@@ -1,0 +1,1 @@
+"""Reading a model folder, and predicting from it. Imports nothing that trains."""

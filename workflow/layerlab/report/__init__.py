@@ -1,0 +1,1 @@
+"""The figures and the page. The sentences are in the top-level report/."""

@@ -1,0 +1,77 @@
+"""Fill the templates with every study's results, as one offline page."""
+
+import io
+import math
+import operator
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from ruamel.yaml import YAML
+
+from layerlab import limits
+from layerlab.config.networks import layers_text, spelled
+from layerlab.config.schema import HOLDOUT_SHARE
+from layerlab.models import metrics
+from layerlab.report.facts import StudyFacts
+
+LIBRARIES = ("tensorflow", "keras", "scikit-learn", "numpy", "pandas", "snakemake")
+
+
+def page(title: str, studies: list[StudyFacts], templates: Path) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(templates),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        number=number,
+        p_value=p_value,
+        cell_text=lambda cell: f"{cell:.7g}" if isinstance(cell, float) else cell or "–",
+        layers=layers_text,
+        spelled=spelled,
+        yaml=_yaml,
+        metric_name=metrics.metric_name,
+        data_uri=lambda svg: "data:image/svg+xml," + quote(svg, safe=" /=:;,()+"),
+    )
+    environment.tests.update(contains=operator.contains, unknown=math.isnan)
+    environment.globals.update(
+        higher_is_better=metrics.HIGHER_IS_BETTER,
+        most_epochs=limits.EPOCHS,
+        holdout_share=HOLDOUT_SHARE,
+    )
+    return environment.get_template("report.html.j2").render(
+        title=title,
+        studies=studies,
+        versions={"Python": platform.python_version(), **{n: version(n) for n in LIBRARIES}},
+    )
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """At least `digits` significant digits, and no exponent in the everyday range."""
+    if value is None or math.isnan(value):
+        return "–"
+    if isinstance(value, int) or value == 0:
+        text = f"{value:,.0f}"
+    elif 0.999 < value < 1:  # a score that is not perfect must not look it
+        text = f"{value:.{min(6, math.ceil(-math.log10(1 - value)))}f}"
+    elif 1e-5 <= abs(value) < 1e10:
+        text = f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
+    else:
+        text = f"{value:.{digits - 1}e}"
+    return text.replace("-", "−")
+
+
+def p_value(p: float) -> str:
+    return "–" if math.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _yaml(value: object) -> str:
+    writer, text = YAML(typ="safe", pure=True), io.StringIO()
+    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    writer.dump(value, text)
+    return text.getvalue()

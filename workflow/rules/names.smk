@@ -1,0 +1,147 @@
+"""Fill in the digests of file names, from the plans and the checkpoints.
+
+Only rules with fixed outputs wait for a checkpoint. The rest get its digest as a wildcard, as
+Snakemake does not look again at a job that a finished checkpoint's successor brings in.
+"""
+
+import itertools
+from functools import cache
+
+from snakemake.io import IOFile
+
+from layerlab.data import jobs as data
+from layerlab.data.source import file_at, local_path
+from layerlab.files import checksum, digest, read_json
+from layerlab.models import metrics
+from layerlab.models.architecture import resolve
+
+DIGESTS = ["source", "table", "chosen", *next(iter(plans.values())).keys]
+
+
+wildcard_constraints:
+    study="[^/]+",
+    **dict.fromkeys(DIGESTS, "[0-9a-f]{16}"),
+
+
+def study(wildcards):
+    return settings.studies[wildcards.study]
+
+
+def plan(wildcards):
+    return plans[wildcards.study]
+
+
+def model_name(wildcards):
+    [key] = filter(None, map(wildcards.get, ["network", "chosen", "baseline"]))
+    return plan(wildcards).names[key]
+
+
+def model_names(wildcards):
+    return list(plan(wildcards).model_keys)
+
+
+def network(wildcards):
+    return plan(wildcards).networks[model_name(wildcards)]
+
+
+def planned(*patterns, **fixed):
+    """An input function: the files of these patterns that the config leads to."""
+    return lambda wildcards: [
+        pattern.apply_wildcards(one)
+        for pattern in patterns
+        for one in filled_in(sorted(pattern.get_wildcard_names()), dict(wildcards) | fixed)
+    ]
+
+
+def filled_in(names, given):
+    """Each combination of values for these wildcards, where they are not `given`."""
+    for name in [given["study"]] if "study" in given else plans:
+        known = {**plans[name].keys, "file": list(PUBLISHED)}
+        if any(given[key] not in known[key] for key in given.keys() & known.keys()):
+            raise LayerlabError("The config or layerlab has changed. Start the run again.")
+        known |= {key: [value] for key, value in {**given, "study": name}.items()}
+        for key, find in {"source": source_digest, "table": table_digest, "chosen": chosen_digest}.items():
+            if key in names and key not in known:
+                known[key] = [find(name)]
+        for values in itertools.product(*(known[key] for key in names)):
+            yield dict(zip(names, values), study=name)
+
+
+def fetched(file):
+    """The local path of a rule's file, which is first copied there if it is in storage."""
+    if file.is_storage and file.storage_object.exists():
+        Path(file).parent.mkdir(parents=True, exist_ok=True)
+        file.storage_object.retrieve_object()
+    return Path(file)
+
+
+@cache
+def stored(file):
+    return read_json(fetched(file))
+
+
+def source_files(name):
+    """The table's file or its download, in a list that is empty for scikit-learn's tables."""
+    keys = settings.studies[name].data
+    if keys.is_url:
+        [url] = plans[name].keys["url"]
+        return [checkpoints.download.get(study=name, url=url).output.folder]
+    path = local_path(keys)
+    if not path or "{" in str(path):  # Snakemake would take the brace for a wildcard
+        return []
+    file = local(str(path)) if path.exists() else str(path)
+    file = rules.read.rule.apply_path_modifier(file, rules.read.rule.input_modifier)
+    return [ancient(IOFile(file, rules.read.rule))]  # its checksum counts, and not its time
+
+
+@cache
+def source_checksum(name):
+    if workflow.remote_exec:  # Snakemake then takes the table as it finds it
+        raise LayerlabError("Only the machine that submits jobs reads the source.")
+    files, keys = source_files(name), settings.studies[name].data
+    with refusing():
+        path = file_at(fetched(files[0])) if files else local_path(keys)
+        if path and not path.exists():
+            check_source(keys, f"studies.{name}.data.source")
+        return checksum(path) if path else ""
+
+
+def source_digest(name):
+    return digest(source_checksum(name), plans[name].keys["reading"])
+
+
+@cache
+def table_digest(name):
+    wildcards = {"study": name, "source": source_digest(name)}
+    if workflow.is_main_process and not workflow.scheduler:
+        bound_memory()
+        refuse_misfits(name, rules.read.output.facts.apply_wildcards(wildcards))
+    return stored(checkpoints.read.get(**wildcards).output.facts)["digest"]
+
+
+@cache
+def chosen_digest(name):
+    """Of the network that the verdict recommends."""
+    [wildcards] = filled_in(["table", "verdict"], {"study": name})
+    verdict = stored(checkpoints.verdict.get(**wildcards).output.verdict)
+    return plans[name].model_keys[verdict["recommended"]]
+
+
+@cache
+def refuse_misfits(name, facts):
+    """Before any job starts: networks and metrics that cannot suit the table, if it is at hand."""
+    own, networks = settings.studies[name], plans[name].networks.values()
+    if fetched(facts).exists():
+        size, whole = data.TableFacts.load(Path(facts)).dimensions, True
+    elif own.verdict.metric != "loss" or any(isinstance(n.budget, int) for n in networks):
+        if workflow.local_exec and not workflow.dryrun:
+            tensorflow.ensure_running()
+        with refusing():
+            size, whole = general.run(data.preview, [], data=own.data, split_columns=own.split.columns)
+    else:
+        return
+    with refusing():
+        if size and whole:  # the first rows of a sorted table can pass for classes
+            metrics.check(own.verdict.metric, size.task)
+        for one in networks if size else []:
+            resolve(one, size)

@@ -1,0 +1,71 @@
+"""Threads, memory, time and groups for the jobs that train."""
+
+import os
+
+from layerlab.data.dimensions import Dimensions
+from layerlab.models import costs
+from layerlab.pipeline import resources as needs
+
+
+@cache
+def dimensions(name, table):
+    if workflow.is_main_process:  # which knows them before the table has its name
+        facts = checkpoints.read.get(study=name, source=source_digest(name)).output.facts
+        return Dimensions(**stored(facts)["dimensions"])
+    file = rules.table.output.dimensions.apply_wildcards({"study": name, "table": table})
+    return Dimensions(**stored(file))
+
+
+def work(wildcards):
+    name = model_name(wildcards)
+    model = plan(wildcards).networks.get(name, name)
+    return costs.work(model, dimensions(wildcards.study, wildcards.table), study(wildcards).split)
+
+
+@cache
+def pending_seconds(jobs_so_far):
+    training = rules.train.rule, rules.baseline.rule
+    jobs = workflow.dag.needrun_jobs()
+    return sum(work(job.wildcards).seconds for job in jobs if job.rule in training)
+
+
+def threads_needed(wildcards):
+    shared_cores = workflow.local_exec and workflow.resource_settings.cores or 1
+    return needs.threads(work(wildcards), shared_cores, pending_seconds(len(workflow.dag)))
+
+
+def memory_needed(wildcards, threads, attempt):
+    base = needs.JOB_MB if workflow.local_exec else needs.CLUSTER_JOB_MB
+    return needs.memory_mb(work(wildcards), threads, attempt, base)
+
+
+def minutes_needed(wildcards, threads, attempt):
+    return needs.minutes(work(wildcards), threads, attempt)
+
+
+def heaviest_first(wildcards):
+    return min(10**8, 1 + int(10 * work(wildcards).seconds))
+
+
+def small_jobs(name):
+    """A group adds up its jobs' GPUs, and cannot mix their sites' settings, so those go alone."""
+
+    def group(wildcards):
+        own = getattr(rules, name).rule
+        asked = {*workflow.resource_settings.overwrite_resources.get(own.name, ())}
+        special = asked - {"mem_mb", "runtime"} or needs.GPU_GRANTS & {*own.resources.keys()}
+        return None if special or work(wildcards).seconds >= needs.SMALL_SECONDS else "small"
+
+    return group
+
+
+def has_gpu(resources):
+    return any(map(resources.get, needs.GPU_GRANTS)) or "SLURM_JOB_GPUS" in os.environ
+
+
+@cache
+def bound_memory():
+    """Make local jobs wait for memory, unless the user or another Snakefile has the say."""
+    own = workflow.local_exec and workflow.is_main_process and not is_module
+    if own and not {"mem", "mem_mb", "mem_mib"} & {*workflow.global_resources.keys()}:
+        workflow.register_resource("mem_mb", needs.machine_mb())
