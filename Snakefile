@@ -5,6 +5,7 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 sys.path.insert(0, str(Path(str(workflow.snakefile)).parent / "workflow"))
+host_target = workflow.default_target  # of a Snakefile that uses this one as a module
 
 
 include: "workflow/rules/launch.smk"
@@ -19,7 +20,7 @@ include: "workflow/rules/publish.smk"
 
 
 rule all:
-    default_target: True
+    default_target: not host_target
     input:
         rules.report.output.html,
         planned(rules.publish.output.published),

@@ -55,7 +55,7 @@ def shape(name: str, folder: Path) -> None:
     show("predict", timed([LAYERLAB, "predict", "results/s/model", "t.csv"], folder))
     seconds: Counter[str] = Counter()
     for log in folder.glob("results/s/logs/*.log"):
-        seconds[re.split(r"[-.]", log.name)[0]] += float(
+        seconds[log.name.partition("-")[0]] += float(
             re.findall(r"\((\S+) s\)", log.read_text())[-1]
         )
     print("  jobs:", ", ".join(f"{job} {total:.1f}" for job, total in seconds.most_common()))

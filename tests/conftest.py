@@ -50,3 +50,16 @@ def server(monkeypatch):
     threading.Thread(target=host.serve_forever, daemon=True).start()
     yield host
     host.shutdown()
+
+
+@pytest.fixture(scope="session")
+def undisturbed(tmp_path_factory):
+    """A finished project, not to be changed."""
+    from studies import small_project
+
+    return small_project(tmp_path_factory.mktemp("undisturbed")).run()
+
+
+@pytest.fixture
+def finished(undisturbed, tmp_path):
+    return undisturbed.copy(tmp_path / "mon étude")

@@ -1,9 +1,13 @@
 """Small studies for the tests: in this process, or through Snakemake."""
 
+import copy
 import json
 import re
+import shutil
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -86,6 +90,29 @@ class Project:
         (self.folder / "my.yaml").write_text(json.dumps(self.config, ensure_ascii=False))
         return [*SNAKEMAKE, "--configfile", "my.yaml", "--cores", str(cores), *flags]
 
+    def copy(self, folder):
+        """With its results, but without what Snakemake remembers."""
+        shutil.copytree(
+            self.folder, folder, ignore=shutil.ignore_patterns(".snakemake"), dirs_exist_ok=True
+        )
+        twin = Project(folder, copy.deepcopy(self.config))
+        twin.study = twin.config["studies"]["s"]
+        return twin
+
+    def start(self, *flags):
+        with (self.folder / "console").open("w") as console:
+            return subprocess.Popen(
+                self.command(*flags, cores=1),
+                cwd=self.folder,
+                stdout=console,
+                stderr=console,
+                start_new_session=True,
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            )
+
+    def wait_for(self, pattern, count=1):
+        wait_until(lambda: len(list(self.results.glob(pattern))) >= count)
+
     def run(self, *flags, cores=2, succeed=True):
         self.output = run(self.command(*flags, cores=cores), self.folder, succeed)
         return self
@@ -103,8 +130,19 @@ class Project:
         return json.loads((self.results / path).read_text())
 
     @property
+    def model(self):
+        return {path.name: path.read_bytes() for path in self.results.glob("s/model/[!.]*")}
+
+    @property
     def report(self):
         return (self.results / "report.html").read_text()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
 
 
 def run(command, folder, succeed=True, **options):

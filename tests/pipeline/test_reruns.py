@@ -5,79 +5,113 @@ import shutil
 import pandas as pd
 import pytest
 
-from layerlab.pipeline.code import files_behind
 from studies import ROOT, SNAKEMAKE, run, small_project
 
-slow = pytest.mark.slow
+pytestmark = pytest.mark.slow
 
 
-def test_a_stage_depends_on_its_own_code_only():
-    names = {
-        stage: {f.name for f in files_behind(stage)} for stage in ("training.job", "baselines")
-    }
-    assert {"engine.py", "forward.py", "preparation.py", "cost.py"} <= names["training.job"]
-    assert not {"report.py", "verdict.py", "canvas.py"} & names["training.job"]
-    assert "engine.py" not in names["baselines"]
+def append(path, text):
+    path.write_text(path.read_text() + text)
 
 
-@slow
-def test_reruns_are_exact(tmp_path):
-    copy = tmp_path / "check out"
-    copy.mkdir()
-    shutil.copy(ROOT / "Snakefile", copy)
+def modified(project, pattern):
+    return {path: path.stat().st_mtime for path in project.results.glob(pattern)}
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """A copy to edit."""
     for folder in ("workflow", "report", "profiles"):
-        shutil.copytree(ROOT / folder, copy / folder)
-    project = small_project(tmp_path / "mon étude")
+        shutil.copytree(ROOT / folder, tmp_path / "check out" / folder)
+    shutil.copy(ROOT / "Snakefile", tmp_path / "check out")
+    return tmp_path / "check out"
 
-    def rerun(forget=False):
-        if forget:
-            shutil.rmtree(project.folder / ".snakemake")
-        return project.run("-s", str(copy / "Snakefile")).trained
 
-    def append(path, text):
-        path.write_text(path.read_text() + text)
+def test_a_first_run_trains_each_network_and_names_the_report(undisturbed):
+    assert undisturbed.trained == ["4", "6-3"]
+    assert f"Report: {undisturbed.results / 'report.html'}" in undisturbed.output
+    assert [path.name for path in undisturbed.results.glob("[!.]*/")] == ["s"]
 
-    assert rerun() == ["4", "6-3"]
-    assert f"Report: {project.results / 'report.html'}" in project.output
-    assert [path.name for path in project.results.glob("[!.]*/")] == ["s"]
-    first = project.runs("s")
 
-    (project.folder / "données 1.csv").touch()
-    assert rerun() == [] and "Nothing to be done" in project.output
+def test_a_touched_table_and_an_edited_docstring_change_nothing(finished, checkout):
+    (finished.folder / "données 1.csv").touch()
+    engine = checkout / "workflow/layerlab/models/training/engine.py"
+    engine.write_text(engine.read_text().replace('"""Train a', '"""Fit\n\na') + "# a remark\n")
+    assert "Nothing to be done" in finished.run("-s", str(checkout / "Snakefile")).output
 
-    project.study["networks"].append({"layers": [7], "name": "newcomer"})
-    assert rerun() == ["newcomer"] and "newcomer" in project.report
-    pd.testing.assert_frame_equal(project.runs("s").drop("newcomer"), first)
 
-    project.study["networks"].pop()
-    assert rerun(forget=True) == [] and "newcomer" not in project.report
+def test_a_renamed_table_trains_nothing(finished):
+    finished.run("--forceall")  # so that Snakemake has something to remember
+    (finished.folder / "données 1.csv").rename(finished.folder / "{other} name.csv")
+    finished.study["data"]["source"] = "{other} name.csv"
+    trained = modified(finished, "s/work/[nbm]*")
+    assert finished.run().trained == [] and "{other} name.csv" in finished.report
+    assert modified(finished, "s/work/[nbm]*") == trained
 
-    project.config["title"] = "A new title"
-    append(copy / "report/sections/data.html.j2", "a new sentence")
-    model = (project.results / "s/model/model.keras").stat().st_mtime
-    assert rerun(forget=True) == []
-    assert "A new title" in project.report and "a new sentence" in project.report
-    assert (project.results / "s/model/model.keras").stat().st_mtime == model
 
-    project.study["networks"] = [{"layers": [4], "training": {"epochs": 5}}, {"layers": [6, 3]}]
-    assert rerun(forget=True) == ["4"] and set(project.runs("s").loc["4"].epochs) == {5}
+def test_a_network_is_added_and_removed_and_cleaned_away(finished, undisturbed):
+    finished.study["networks"].append({"layers": [7], "name": "newcomer"})
+    assert finished.run().trained == ["newcomer"] and "newcomer" in finished.report
+    pd.testing.assert_frame_equal(finished.runs("s").drop("newcomer"), undisturbed.runs("s"))
 
-    append(copy / "workflow/layerlab/training/forward.py", "EDITED = True\n")
-    assert rerun(forget=True) == ["4", "6-3"] and "baseline " not in project.output
+    finished.study["networks"].pop()
+    shutil.rmtree(finished.folder / ".snakemake")
+    assert finished.run().trained == [] and finished.report == undisturbed.report
 
-    append(project.folder / "données 1.csv", "0,0,0,0,1\n")
-    assert rerun(forget=True) == ["4", "6-3"] and project.json("s/dataset.json")["rows"] == 91
-
-    mine = [project.results / "s" / name for name in ("notes.txt", "work/network-mine.npz")]
+    mine = [finished.results / "s" / name for name in ("notes.txt", "work/network-mine.npz")]
     for path in mine:
         path.write_text("mine")
-    project.run("clean", "-s", str(copy / "Snakefile"))
-    assert len(list(project.results.glob("s/work/network-*.npz"))) == 3
-    assert all(path.exists() for path in mine)
-    assert rerun() == [] and "Nothing to be done" in project.output
+    finished.run("clean")
+    assert len(modified(finished, "s/work/network-*.npz")) == 3 and all(p.exists() for p in mine)
+    assert "Nothing to be done" in finished.run().output
 
 
-@slow
+def test_a_title_or_template_rewrites_the_report_alone(finished, checkout):
+    finished.config["title"] = "A new title"
+    append(checkout / "report/sections/data.html.j2", "a new sentence")
+    before = modified(finished, "s/**/*.*")
+    finished.run("-s", str(checkout / "Snakefile"))
+    assert "A new title" in finished.report and "a new sentence" in finished.report
+    assert modified(finished, "s/**/*.*") == before
+
+
+def test_a_run_that_names_one_target_follows_the_config_there_and_back(finished, undisturbed):
+    finished.study["networks"][0]["training"] = {"epochs": 5}
+    assert finished.run("results/s/runs.csv").trained == ["4"]
+    assert set(finished.runs("s").loc["4"].epochs) == {5} and "out of date" in finished.report
+
+    del finished.study["networks"][0]["training"]
+    shutil.rmtree(finished.folder / ".snakemake")
+    assert finished.run("results/s/runs.csv").trained == []
+    pd.testing.assert_frame_equal(finished.runs("s"), undisturbed.runs("s"))
+    assert finished.run().report == undisturbed.report
+
+
+def test_edited_code_reruns_its_own_stage(finished, checkout):
+    append(checkout / "workflow/layerlab/models/training/forward.py", "EDITED = True\n")
+    baselines = modified(finished, "s/work/baseline-*")
+    finished.run("results/s/runs.csv", "-s", str(checkout / "Snakefile"))
+    assert finished.trained == ["4", "6-3"] and modified(finished, "s/work/baseline-*") == baselines
+
+
+def test_a_new_row_reaches_a_named_target(finished):
+    append(finished.folder / "données 1.csv", "0,0,0,0,1\n")
+    finished.run("results/s/runs.csv", "results/s/dataset.json")
+    assert finished.trained == ["4", "6-3"] and finished.json("s/dataset.json")["rows"] == 91
+
+
+def test_a_renamed_network_has_its_new_name_everywhere(finished):
+    finished.study |= {"gradients": {"network": "before", "iterations": 2}}
+    finished.study["networks"] = [{"layers": [4], "name": "before"}]
+    finished.run()
+    finished.study["networks"][0]["name"] = finished.study["gradients"]["network"] = "after"
+    assert finished.run().trained == []
+    assert (
+        "gradient of network <b>after<" in finished.report and "<b>before<" not in finished.report
+    )
+    assert finished.json("s/model/model.json")["network"]["name"] == "after"
+
+
 def test_results_do_not_depend_on_cores_or_order(tmp_path):
     one, four = small_project(tmp_path / "1"), small_project(tmp_path / "4")
     for project in (one, four):
@@ -89,7 +123,6 @@ def test_results_do_not_depend_on_cores_or_order(tmp_path):
     pd.testing.assert_frame_equal(one.runs("s"), four.runs("s"), check_exact=True, check_like=True)
 
 
-@slow
 @pytest.mark.parametrize(
     ("change", "message", "early"),
     [
@@ -105,14 +138,12 @@ def test_a_mistake_gives_one_message(tmp_path, change, message, early):
     assert project.results.exists() != early
 
 
-@slow
 def test_command_line_settings_override_the_file(tmp_path):
     project = small_project(tmp_path, [[4]])
     project.run("results/s/runs.csv", "--config", "studies={s: {training: {epochs: 2}}}")
     assert set(project.runs("s").loc["4"].epochs) == {2}
 
 
-@slow
 def test_lint_finds_only_the_documented_exceptions(tmp_path):
     output = run([*SNAKEMAKE, "--lint"], tmp_path, succeed=False)
     lints = {line.strip(" *:.") for line in output.splitlines() if line.startswith("    * ")}

@@ -11,6 +11,15 @@ checkpoint download:
         general.run(data.download, log, **params, **output)
 
 
+# Another Snakefile may have a rule that makes the table, and its checksum must wait for that.
+checkpoint await_source:
+    input:
+        lambda wildcards: source_files(wildcards.study),
+    output:
+        touch("results/{study}/work/awaited-{reading}.txt"),
+    localrule: True
+
+
 checkpoint read:
     input:
         source=lambda wildcards: source_files(wildcards.study),
@@ -32,25 +41,19 @@ checkpoint read:
 # From here on the table goes by its content, so reading the same table again retrains nothing.
 rule table:
     input:
-        read=planned(rules.read.output.table),
-        facts=planned(rules.read.output.facts),
+        unpack(lambda wildcards: first_reading(wildcards.study, wildcards.table)),
     output:
         table="results/{study}/work/table-{table}.npz",
         dimensions="results/{study}/work/dimensions-{table}.json",
     priority: 10**9
     localrule: True
-    params:
-        expected="{table}",
     run:
-        call(data.name_table, **input, **params, **output)
-
-
-TABLE, DIMENSIONS = ancient(rules.table.output.table), ancient(rules.table.output.dimensions)
+        call(data.name_table, **input, **output)
 
 
 rule split:
     input:
-        table=TABLE,
+        table=rules.table.output.table,
     output:
         splits="results/{study}/work/splits-{table}-{split}.npz",
     log:
@@ -67,7 +70,7 @@ rule split:
 
 rule describe:
     input:
-        table=TABLE,
+        table=rules.table.output.table,
         splits=planned(rules.split.output.splits),
         facts=rules.read.output.facts,
     output:

@@ -4,7 +4,7 @@ from layerlab.export import jobs as exporting
 
 rule evaluate:
     input:
-        table=TABLE,
+        table=rules.table.output.table,
         splits=planned(rules.split.output.splits),
         runs=planned(rules.train.output.runs, rules.baseline.output.runs),
     output:
@@ -22,7 +22,7 @@ rule evaluate:
 
 rule collect:
     input:
-        table=TABLE,
+        table=rules.table.output.table,
         splits=planned(rules.split.output.splits),
         runs=planned(rules.train.output.runs, rules.baseline.output.runs),
     output:
@@ -39,7 +39,7 @@ rule collect:
 
 checkpoint verdict:
     input:
-        table=TABLE,
+        table=rules.table.output.table,
         splits=planned(rules.split.output.splits),
         runs=planned(rules.train.output.runs, rules.baseline.output.runs),
         scores=planned(rules.evaluate.output.scores),
@@ -64,7 +64,7 @@ checkpoint verdict:
 
 rule hard_rows:
     input:
-        table=TABLE,
+        table=rules.table.output.table,
         splits=planned(rules.split.output.splits),
         runs=planned(rules.train.output.runs),
     output:
@@ -83,7 +83,7 @@ rule hard_rows:
 
 rule export:
     input:
-        table=TABLE,
+        table=rules.table.output.table,
         runs="results/{study}/work/network-{table}-{chosen}.npz",
     output:
         weights="results/{study}/work/model-{table}-{chosen}-{refit}.keras",
@@ -101,5 +101,11 @@ rule export:
         reading=lambda wildcards: study(wildcards).data,
     run:
         tensorflow.run(
-            exporting.refit, log, has_gpu(resources), **input, **params, **output, threads=threads
+            exporting.refit,
+            log,
+            has_gpu(resources),
+            **input,
+            **params,
+            **output,
+            threads=threads,
         )

@@ -1,4 +1,4 @@
-"""The checked config, and the workers that run the jobs."""
+# The checked config, and the workers that run the jobs.
 
 from contextlib import contextmanager
 
@@ -49,7 +49,9 @@ with refusing():
         for network in plan.networks.values():
             check_alone(network)
 
-general = Workers(["data.reading", "models.baselines", "evaluation.verdict", "report.figures.answer"])
+general = Workers(
+    ["data.reading", "models.baselines", "evaluation.verdict", "report.figures.answer"]
+)
 # Keras imports the hidden ones if it can, which takes seconds. Training uses none of them.
 tensorflow = Workers(
     ["models.training.network", "export.network"],

@@ -1,8 +1,7 @@
-"""Fill in the digests of file names, from the plans and the checkpoints.
-
-Only rules with fixed outputs wait for a checkpoint. The rest get its digest as a wildcard, as
-Snakemake does not look again at a job that a finished checkpoint's successor brings in.
-"""
+# Fill in the digests of file names, from the plans and the checkpoints.
+#
+# Only rules with fixed outputs wait for a checkpoint. The rest get its digest as a wildcard, as
+# Snakemake does not look again at a job that a finished checkpoint's successor brings in.
 
 import itertools
 from functools import cache
@@ -16,11 +15,12 @@ from layerlab.models import metrics
 from layerlab.models.architecture import resolve
 
 DIGESTS = ["source", "table", "chosen", *next(iter(plans.values())).keys]
+workflow_paths = workflow.modifier.path_modifier
 
 
 wildcard_constraints:
-    study="[^/]+",
     **dict.fromkeys(DIGESTS, "[0-9a-f]{16}"),
+    study="[^/]+",
 
 
 def study(wildcards):
@@ -60,7 +60,11 @@ def filled_in(names, given):
         if any(given[key] not in known[key] for key in given.keys() & known.keys()):
             raise LayerlabError("The config or layerlab has changed. Start the run again.")
         known |= {key: [value] for key, value in {**given, "study": name}.items()}
-        for key, find in {"source": source_digest, "table": table_digest, "chosen": chosen_digest}.items():
+        for key, find in {
+            "source": source_digest,
+            "table": table_digest,
+            "chosen": chosen_digest,
+        }.items():
             if key in names and key not in known:
                 known[key] = [find(name)]
         for values in itertools.product(*(known[key] for key in names)):
@@ -89,16 +93,16 @@ def source_files(name):
     path = local_path(keys)
     if not path or "{" in str(path):  # Snakemake would take the brace for a wildcard
         return []
-    file = local(str(path)) if path.exists() else str(path)
-    file = rules.read.rule.apply_path_modifier(file, rules.read.rule.input_modifier)
-    return [ancient(IOFile(file, rules.read.rule))]  # its checksum counts, and not its time
+    file = local(str(path)) if in_storage and path.exists() else str(path)
+    file = IOFile(workflow_paths.modify(file), rules.read.rule)
+    return [file if is_module else ancient(file)]  # its checksum counts, and not its time
 
 
 @cache
 def source_checksum(name):
-    if workflow.remote_exec:  # Snakemake then takes the table as it finds it
-        raise LayerlabError("Only the machine that submits jobs reads the source.")
     files, keys = source_files(name), settings.studies[name].data
+    if is_module:
+        checkpoints.await_source.get(study=name, reading=plans[name].keys["reading"][0])
     with refusing():
         path = file_at(fetched(files[0])) if files else local_path(keys)
         if path and not path.exists():
@@ -120,6 +124,19 @@ def table_digest(name):
 
 
 @cache
+def first_reading(name, table):
+    """Snakemake takes a file as it finds it if no rule can make it. So a table that is there, or
+    is not the source's, gets an input that does not exist."""
+    own = {"study": name, "table": table}
+    files = [pattern.apply_wildcards(own) for pattern in rules.table.output]
+    there = all(f.storage_object.exists() if f.is_storage else Path(f).exists() for f in files)
+    if there or table != table_digest(name):
+        return {"read": f"no source of table {table}"}
+    read = checkpoints.read.get(study=name, source=source_digest(name)).output
+    return {"read": read.table, "facts": read.facts}
+
+
+@cache
 def chosen_digest(name):
     """Of the network that the verdict recommends."""
     [wildcards] = filled_in(["table", "verdict"], {"study": name})
@@ -137,7 +154,9 @@ def refuse_misfits(name, facts):
         if workflow.local_exec and not workflow.dryrun:
             tensorflow.ensure_running()
         with refusing():
-            size, whole = general.run(data.preview, [], data=own.data, split_columns=own.split.columns)
+            size, whole = general.run(
+                data.preview, [], data=own.data, split_columns=own.split.columns
+            )
     else:
         return
     with refusing():

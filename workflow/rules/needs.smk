@@ -1,4 +1,4 @@
-"""Threads, memory, time and groups for the jobs that train."""
+# Threads, memory, time and groups for the jobs that train.
 
 import os
 

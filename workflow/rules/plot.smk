@@ -3,7 +3,7 @@ from layerlab.report import jobs as reporting
 
 rule plot_data:
     input:
-        table=TABLE,
+        table=rules.table.output.table,
     output:
         figures="results/{study}/work/scatter-{table}-{look}.json",
     log:
@@ -15,7 +15,7 @@ rule plot_data:
 
 rule plot_network:
     input:
-        table=TABLE,
+        table=rules.table.output.table,
         splits=planned(rules.split.output.splits),
         runs=rules.train.output.runs,
     output:
@@ -29,7 +29,7 @@ rule plot_network:
 
 rule plot_comparison:
     input:
-        dimensions=DIMENSIONS,
+        dimensions=rules.table.output.dimensions,
         verdict=rules.verdict.output.verdict,
     output:
         figures="results/{study}/work/comparison-{table}-{verdict}-{look}.json",
@@ -42,7 +42,7 @@ rule plot_comparison:
 
 rule plot_errors:
     input:
-        table=TABLE,
+        table=rules.table.output.table,
         splits=planned(rules.split.output.splits),
         runs=rules.export.input.runs,
         hard=rules.hard_rows.output.details,

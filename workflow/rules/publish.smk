@@ -1,4 +1,4 @@
-"""The files with fixed names. Each rule's receipt is its last output."""
+# The files with fixed names. Each rule's receipt is its last output.
 
 import re
 
@@ -77,7 +77,9 @@ rule figures:
 rule report:
     input:
         unless_current("report"),
-        planned(rules.publish.output.receipt, rules.model.output.receipt, rules.figures.output.receipt),
+        planned(
+            rules.publish.output.receipt, rules.model.output.receipt, rules.figures.output.receipt
+        ),
         studies=planned(rules.gather.output.facts),
         templates=[ancient(local(str(path))) for path in TEMPLATES],
     output:
@@ -96,7 +98,7 @@ rule report:
 rule track:
     input:
         unless_current("track"),
-        ancient(rules.report.output.html),
+        rules.report.output.receipt,
         tables=planned(rules.read.output.facts),
         verdicts=planned(rules.verdict.output.verdict),
         histories=planned(rules.publish.output.published, file="history.parquet"),
@@ -112,12 +114,18 @@ rule track:
     run:
         try:
             general.run(
-                exporting.track, log, **input, config=params.config, model_keys=params.model_keys
+                exporting.track,
+                log,
+                **input,
+                config=params.config,
+                model_keys=params.model_keys,
             )
             sign(output.receipt, params.version)
         except LayerlabError:
             failure = console.explanations.pop()
-            console.say(f"Warning: MLflow tracking failed, and the next run will retry. {failure}")
+            console.say(
+                f"Warning: MLflow tracking failed, and the next run will retry. {failure}"
+            )
             sign(output.receipt, "failed")
 
 
@@ -127,5 +135,9 @@ rule clean:
     localrule: True
     run:
         for (name, own), facts in zip(plans.items(), input.facts):
-            wanted = {source_digest(name), table_digest(name), *itertools.chain(*own.keys.values())}
+            wanted = {
+                source_digest(name),
+                table_digest(name),
+                *itertools.chain(*own.keys.values()),
+            }
             console.say(call(clean, study=Path(facts).parents[1], wanted=wanted))

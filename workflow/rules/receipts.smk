@@ -1,7 +1,6 @@
-"""Keep the files with fixed names up to date, and never without a whole version.
-
-A rule that writes one also writes a receipt, which holds the digests that it was made from.
-"""
+# Keep the files with fixed names up to date, and never without a whole version.
+#
+# A rule that writes one also writes a receipt, which holds the digests that it was made from.
 
 import threading
 import time

@@ -3,8 +3,8 @@ from layerlab.models import jobs as models
 
 rule train:
     input:
-        table=TABLE,
-        dimensions=DIMENSIONS,
+        table=rules.table.output.table,
+        dimensions=rules.table.output.dimensions,
         splits=planned(rules.split.output.splits),
     output:
         runs="results/{study}/work/network-{table}-{network}.npz",
@@ -30,7 +30,7 @@ rule train:
 
 rule baseline:
     input:
-        table=TABLE,
+        table=rules.table.output.table,
         splits=planned(rules.split.output.splits),
     output:
         runs="results/{study}/work/baseline-{table}-{baseline}.npz",
@@ -52,7 +52,7 @@ rule baseline:
 
 rule compare_gradients:
     input:
-        table=TABLE,
+        table=rules.table.output.table,
         splits=planned(rules.split.output.splits),
     output:
         comparison="results/{study}/work/gradients-{table}-{gradients}.json",

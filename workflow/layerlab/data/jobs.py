@@ -64,11 +64,9 @@ def preview(data: Data, split_columns: dict[str, ColumnName]) -> tuple[Dimension
     return Dimensions.of(table), table.source_rows < PREVIEW_ROWS // 2
 
 
-def name_table(read: Path, facts: Path, expected: str, table: Path, dimensions: Path) -> None:
-    if (known := TableFacts.load(facts)).digest != expected:
-        raise LayerlabError(f"The source and config do not lead to {table}.")
+def name_table(read: Path, facts: Path, table: Path, dimensions: Path) -> None:
     copy(read, table)
-    write_json(dimensions, asdict(known.dimensions))
+    write_json(dimensions, asdict(TableFacts.load(facts).dimensions))
 
 
 def split(table: Path, settings: Split, seed: int, replay: bool, splits: Path) -> None:
