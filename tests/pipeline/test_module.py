@@ -65,8 +65,10 @@ use rule * from layerlab
 # Prints the name of a file that holds the job's status.
 SUBMIT = """
 node=$(mktemp -d {nodes}/node-XXXX)
-cp "$1" $node.sh && cp Snakefile config.yaml $node && cd $node && echo running > $node.status && echo $node.status
-(bash $node.sh && echo success > $node.new || echo failed > $node.new; mv $node.new $node.status) &> $node.log &
+cp "$1" $node.sh && cp Snakefile config.yaml $node && cd $node
+echo running > $node.status && echo $node.status
+(bash $node.sh && echo success > $node.new || echo failed > $node.new
+ mv $node.new $node.status) &> $node.log &
 """
 
 
@@ -123,8 +125,8 @@ def test_object_storage_gives_the_local_results(undisturbed, bucket, tmp_path):
 
     def run_remotely():
         (folder / "config.yaml").write_text(json.dumps(config))
-        flags = f"""--executor cluster-generic --jobs 2 --cores 2 --local-cores 2 --force-use-threads
-            --shared-fs-usage none --group-components small=25
+        flags = f"""--executor cluster-generic --jobs 2 --cores 2 --local-cores 2
+            --force-use-threads --shared-fs-usage none --group-components small=25
             --seconds-between-status-checks 1 --cluster-generic-status-cmd cat
             --default-storage-provider s3 --default-storage-prefix s3://lab/p
             --storage-s3-endpoint-url {bucket.url}"""
