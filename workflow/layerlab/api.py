@@ -10,7 +10,10 @@ if TYPE_CHECKING:
 def predict(
     model: str | os.PathLike[str], table: "str | os.PathLike[str] | pd.DataFrame", **reading: Any
 ) -> "pd.DataFrame":
-    """One line per row of `table`, in order: `predicted`, and each class's probability.
+    """One line per row of `table`, in order: `predicted`, each class's probability, and `note`.
+
+    Classes that are numbers or truth values come as such. `note` is empty, unless the row lies far
+    outside the training range.
 
     `reading` takes the config's keys for reading a file, such as `encoding="cp1252"`. The
     result's `attrs["notes"]` names lines that were passed over, and what training never saw.

@@ -3,6 +3,8 @@
 import argparse
 import os
 import re
+import shlex
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -16,15 +18,25 @@ READING_OPTIONS = {
     "separator": "one character, tab or whitespace",
     "decimal": "the decimal mark",
     "dates": "day-first, month-first or year-first",
+    "time_zone": "the zone whose clock counts, such as Europe/Berlin",
     "sheet": "a workbook's sheet",
     "header": "true or false: whether the first line names the columns",
 }
-LIST_OPTIONS = {"missing": 'a further spelling of "no value"', "skip": "a line to ignore, from 1"}
-COLUMN_OPTIONS = {
+LIST_OPTIONS = {
+    "missing": 'a further spelling of "no value"',
+    "skip": "a line to ignore, from 1",
+    "units": "UNIT=FACTOR: what to multiply the numbers in a unit by",
+}
+INIT_OPTIONS = {
     "drop": "a column to leave out",
     "keep": "a column to use although it looks like an identifier",
     "categorical": "a column to read as categories",
+    "numeric": "a column to read as numbers",
+    "match_case": "a column whose names differ if their letter case does",
+    "ignore_case": "a column whose names are the same in any letter case",
+    "not_missing": 'a value that only looks like "no value"',
 }
+KEYS = (*READING_OPTIONS, *LIST_OPTIONS, *INIT_OPTIONS, "task")
 OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".json")
 RUN_HELP = """\
 Runs config.yaml on all cores, and writes results/report.html. All flags go to Snakemake, such as
@@ -50,6 +62,7 @@ def _parser() -> argparse.ArgumentParser:
     init = commands.add_parser("init", help="write a config for a table")
     init.add_argument("source", nargs="?", help="a file, a URL or sklearn:NAME")
     init.add_argument("--target", help="the column to predict: a name or a 0-based position")
+    init.add_argument("--task", help="classification or regression")
     init.add_argument("--from", dest="old", type=Path, help="a comparison_of_dnn config to convert")
     init.add_argument("-o", "--output", type=Path, default=Path("config.yaml"))
 
@@ -58,14 +71,20 @@ def _parser() -> argparse.ArgumentParser:
     predict = commands.add_parser("predict", help="predict from an exported model")
     predict.add_argument("model", type=Path, help="a folder such as results/STUDY/model")
     predict.add_argument("table", type=Path, help="the rows to predict")
-    predict.add_argument("-o", "--output", type=Path, default=Path("predictions.csv"))
+    predict.add_argument(
+        "-o", "--output", default="predictions.csv", help="a file, or - for stdout"
+    )
 
-    for command, lists in ((init, LIST_OPTIONS | COLUMN_OPTIONS), (predict, LIST_OPTIONS)):
+    for command, lists in ((init, LIST_OPTIONS | INIT_OPTIONS), (predict, LIST_OPTIONS)):
         for option, meaning in READING_OPTIONS.items():
-            command.add_argument(f"--{option}", help=meaning)
+            command.add_argument(_flag(option), help=meaning)
         for option, meaning in lists.items():
-            command.add_argument(f"--{option}", action="append", help=f"{meaning}; repeatable")
+            command.add_argument(_flag(option), action="append", help=f"{meaning}; repeatable")
     return parser
+
+
+def _flag(key: str) -> str:
+    return f"--{key.replace('_', '-')}"
 
 
 def main() -> None:
@@ -75,11 +94,9 @@ def main() -> None:
         except LayerlabError as error:
             sys.exit(f"layerlab: {error}")
     arguments = _parser().parse_args()
-    keys = {
-        option: value
-        for option in (*READING_OPTIONS, *LIST_OPTIONS, *COLUMN_OPTIONS)
-        if (value := getattr(arguments, option, None)) is not None
-    }
+    keys = {key: value for key in KEYS if (value := getattr(arguments, key, None)) is not None}
+    if "units" in keys:
+        keys["units"] = dict(pair.partition("=")[::2] for pair in keys["units"])
     try:
         if arguments.command == "init":
             from layerlab.starter.command import init
@@ -95,9 +112,19 @@ def main() -> None:
 
 def _as_options(message: str) -> str:
     """The reader names config keys, which are options here."""
-    keys = "|".join([*READING_OPTIONS, *LIST_OPTIONS, *COLUMN_OPTIONS])
-    message = re.sub(r"(?<=`skip: )\[(.*?)\]", lambda m: m[1].replace(",", " --skip"), message)
-    return re.sub(rf"`(?:data\.)?({keys})(?::(?= )|(?=`))", r"`--\1", message)
+
+    def options(match: re.Match[str]) -> str:
+        flag, given = _flag(match[1]), match[2] or ""
+        if not given.startswith(("[", "{")):
+            return f"`{flag} {given}`" if given else f"`{flag}`"
+        # Each is a string in JSON or a bare word, and in a mapping has a value.
+        items = re.findall(r'("(?:\\.|[^"\\])*"|[^\s,]+)(?:: ([^\s,]+))?', given[1:-1])
+        texts = [
+            re.sub(r'^"|"$|\\(.)', r"\1", item) + (value and f"={value}") for item, value in items
+        ]
+        return "`" + " ".join(f"{flag}{' ='[t[:1] == '-']}{shlex.quote(t)}" for t in texts) + "`"
+
+    return re.sub(rf"`(?:data\.)?({'|'.join(KEYS)})(?:: ([^`]+))?`", options, message)
 
 
 def _run(flags: list[str]) -> None:
@@ -125,19 +152,33 @@ def _run(flags: list[str]) -> None:
     os.execv(sys.executable, [*command, *flags])
 
 
-def _predict(model: Path, table: Path, reading: dict[str, Any], output: Path) -> None:
-    if output.exists() and table.exists() and output.samefile(table):
+def _predict(model: Path, table: Path, reading: dict[str, Any], name: str) -> None:
+    """The output is opened as a shell would, so that links, pipes and permissions hold."""
+    output = Path(name)
+    exists = name != "-" and output.exists()
+    if exists and table.exists() and output.samefile(table):
         raise LayerlabError(f"{output} is the input table. Give another name to --output.")
     if output.suffix.lower() in OTHER_FORMATS:
         raise LayerlabError(f"predictions are written as CSV. Give {output.with_suffix('.csv')}.")
+    if exists and (output.is_dir() or not os.access(output, os.W_OK)):
+        cause = "a folder" if output.is_dir() else "read-only"
+        raise LayerlabError(f"{output} is {cause}. Give another name to --output.")
+    to_stdout = name == "-" or (exists and os.path.samestat(output.stat(), os.fstat(1)))
     os.environ.setdefault("CUDA_VISIBLE_DEVICES", "-1")
     # Keras would spend seconds importing these.
     sys.modules.update(dict.fromkeys(["jax", "matplotlib", "scipy", "sklearn"]))  # type: ignore[arg-type]
-    from layerlab.api import predict
-    from layerlab.spreadsheet import write_csv
+    from layerlab.predict.prediction import predictions
+    from layerlab.spreadsheet import stream_csv
 
-    predictions = predict(model, table, **reading)
-    write_csv(output, predictions)
-    for note in predictions.attrs["notes"]:
-        print(f"Note: {note}")
-    print(f"Wrote {len(predictions):,} prediction{'s' * (len(predictions) != 1)} to {output}")
+    frame = predictions(model, table, reading, typed=False)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a reader such as `head` may stop early
+    if to_stdout:
+        stream_csv(sys.stdout.buffer, frame)
+        sys.stdout.flush()
+    else:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        stream_csv(output, frame)
+    for note in frame.attrs["notes"]:
+        print(f"Note: {note}", file=sys.stderr if to_stdout else sys.stdout)
+    if not to_stdout:
+        print(f"Wrote {len(frame):,} prediction{'s' * (len(frame) != 1)} to {output}")

@@ -1,7 +1,7 @@
 """Sizes past which input is refused. docs/data.md lists them."""
 
 ROWS = 5_000_000
-COLUMNS = 2_000
+COLUMNS = 100_000
 CELLS = 100_000_000
 FILE_BYTES = 4_000_000_000  # after decompression
 CLASSES = 200

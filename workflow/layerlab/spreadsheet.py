@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import IO
 
 import pandas as pd
 
@@ -15,8 +16,13 @@ def as_text(cell: object) -> object:
 
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:
+    with replacing(path) as scratch:
+        stream_csv(scratch, frame)
+
+
+def stream_csv(stream: Path | IO[bytes], frame: pd.DataFrame) -> None:
+    """Write in place, as to a pipe."""
     safe = frame.copy()
     for name in frame.select_dtypes(exclude=["number", "bool"]):
         safe[name] = frame[name].map(as_text)
-    with replacing(path) as scratch:
-        safe.to_csv(scratch, index=False, header=[as_text(name) for name in frame.columns])
+    safe.to_csv(stream, index=False, header=[as_text(name) for name in frame.columns])

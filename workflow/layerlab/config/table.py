@@ -3,6 +3,7 @@
 import codecs
 import re
 from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -19,6 +20,13 @@ def _known_encoding(name: str) -> str:
         raise ValueError(f"{name!r} is no encoding; try utf-8, cp1252 or utf-16") from None
 
 
+def _known_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"{name!r} is no time zone; try UTC or Europe/Berlin") from None
+
+
 class Reading(Section):
     """How to read a file's cells. Each key settles something that a file can leave open."""
 
@@ -30,6 +38,10 @@ class Reading(Section):
     """The decimal mark."""
     dates: Literal["day-first", "month-first", "year-first"] | None = None
     """How to read a date such as 01/02/2024 or 24-01-02."""
+    time_zone: Annotated[str, AfterValidator(_known_zone)] | None = None
+    """The zone to whose clock Unix times and times with an offset are set, such as `Asia/Tokyo`."""
+    units: dict[str, float] = {}
+    """What to multiply the numbers in each unit by, such as `{kg: 1, lb: 0.4536}`."""
     encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
     """The text encoding, such as `cp1252` or `utf-16`."""
     sheet: ColumnName | None = None
@@ -44,7 +56,7 @@ class Reading(Section):
     @property
     def for_new_files(self) -> dict[str, Any]:
         """The keys that a model keeps, to read the rows that it predicts."""
-        return self.model_dump(include={"missing", "separator", "decimal", "encoding"})
+        return self.model_dump(include={"missing", "separator", "decimal", "time_zone", "units"})
 
 
 class Data(Reading):
@@ -64,6 +76,14 @@ class Data(Reading):
     """Columns to use although they look like identifiers, counters or free text, or are `time`."""
     categorical: Columns = []
     """Columns to read as categories although they look like numbers or dates."""
+    numeric: Columns = []
+    """Columns to read as numbers although they look like codes, dates or times of day."""
+    match_case: Columns = []
+    """Columns whose names differ if their letter case does."""
+    ignore_case: Columns = []
+    """Columns whose names are the same in any letter case."""
+    not_missing: Annotated[list[str], BeforeValidator(listed)] = []
+    """Values that only look like spellings of "no value", such as `-999` or `NA`."""
 
     @property
     def is_url(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -13,13 +13,15 @@ import pyarrow.compute as pc
 from layerlab import limits
 from layerlab.config.table import ColumnName, Reading
 from layerlab.data.layout import data_rows, table_start
-from layerlab.data.records import SAMPLE_LINES, Record, open_records
+from layerlab.data.records import Record, first_lines, open_records
 from layerlab.data.spelling import folded
 from layerlab.data.table import Layout
 from layerlab.errors import LayerlabError, suggest
 
 BLOCK_CELLS = 500_000
+BLOCK_ROWS = 250  # at least, as each block costs a call for every column
 LISTED_LINES = 100
+PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,23 @@ class Cells:
     lines: np.ndarray  # per row, from 1
     layout: Layout
     numeric: frozenset[int] = frozenset()  # columns that the source itself types as numbers
+    ticks: dict[int, int] = field(default_factory=dict)  # per second, where it types durations
+    twins: dict[int, int] = field(default_factory=dict)  # the first column of the same name
+
+    def rivals(self, position: int) -> list[int]:
+        """The later columns of the same name whose cells differ."""
+        same = (twin for twin, first in self.twins.items() if first == position)
+        return [twin for twin in same if self.columns[twin] != self.columns[position]]
 
     def find(self, name: ColumnName, key: str) -> int:
         """A column's position, from its name in any letter case, or from a position."""
         if isinstance(name, int) and 0 <= name < len(self.names):
             return name
-        if f"{name} (2)" in self.names and not key.endswith("drop"):
-            raise LayerlabError(f"{key}: two columns are named {name!r}. Rename one.")
         if name in self.names:
-            return self.names.index(str(name))
+            position = self.names.index(str(name))
+            if self.rivals(position) and not key.endswith("drop"):
+                raise LayerlabError(f"{key}: two columns are named {name!r}. Rename one.")
+            return position
         alike = [i for i, other in enumerate(self.names) if folded(other) == folded(str(name))]
         if len(alike) == 1:
             return alike[0]
@@ -55,12 +65,18 @@ class Cells:
 
 
 def read_cells(
-    path: Path, reading: Reading, wanted: Sequence[str], most_rows: int | None = None
+    path: Path,
+    reading: Reading,
+    wanted: Sequence[str],
+    most_rows: int | None = None,
+    fill_merged: bool = True,
 ) -> Cells:
     """Read a file. A line that holds the `wanted` names is its header."""
+    if path.is_fifo() or path.is_char_device():
+        raise LayerlabError("a pipe cannot be read twice, as layerlab needs to. Save it to a file.")
     if path.suffix.lower() in (".parquet", ".pq"):
         return _parquet(path, reading)
-    with open_records(path, reading, wanted) as (records, layout):
+    with open_records(path, reading, wanted, fill_merged) as (records, layout):
         skipped, empty = set(reading.skip), []
 
         def is_filled(record: Record) -> bool:
@@ -73,8 +89,14 @@ def read_cells(
     return replace(cells, layout=replace(cells.layout, empty_lines=among_rows[:LISTED_LINES]))
 
 
-def cells_of(table: pa.Table) -> Cells:
+def cells_of(table: pa.Table, skip: Sequence[int] = ()) -> Cells:
     """Typed columns go through text too, so that every source follows the same rules."""
+    lines = np.arange(1, len(table) + 1)
+    if skip:
+        wanted = ~np.isin(lines, skip)
+        table, lines = table.filter(wanted), lines[wanted]
+    if not len(lines):
+        raise LayerlabError("there are no rows of data.")
     columns = []
     for name, column in zip(table.column_names, table.columns, strict=True):
         try:
@@ -82,10 +104,11 @@ def cells_of(table: pa.Table) -> Cells:
         except pa.ArrowException:  # lists, structs and bytes
             text = pa.chunked_array([[str(v) for v in column.to_pylist()]], pa.large_string())
         columns.append((name, pc.utf8_trim_whitespace(text.fill_null("")).combine_chunks()))
-    names = _distinct([name.strip() for name, _ in columns])
-    lines = np.arange(1, len(table) + 1)
-    numeric = frozenset(i for i, kind in enumerate(table.schema.types) if _is_number(kind))
-    return Cells(names, [column for _, column in columns], lines, Layout(), numeric)
+    names, twins = _distinct([name.strip() for name, _ in columns])
+    kinds = list(enumerate(table.schema.types))
+    numeric = frozenset(i for i, kind in kinds if _is_number(kind))
+    ticks = {i: PER_SECOND[kind.unit] for i, kind in kinds if pa.types.is_duration(kind)}
+    return Cells(names, [column for _, column in columns], lines, Layout(), numeric, ticks, twins)
 
 
 def _is_number(kind: pa.DataType) -> bool:
@@ -103,11 +126,9 @@ def _parquet(path: Path, reading: Reading) -> Cells:
         table = file.read()
     except (pa.ArrowException, OSError) as error:
         raise LayerlabError(f"cannot be read as Parquet ({error}).") from None
-    if not len(table):
-        raise LayerlabError("there are no rows of data.")
     if reading.columns and len(reading.columns) != table.num_columns:
         raise LayerlabError(f"`columns` must name all {table.num_columns} columns.")
-    cells = cells_of(table.rename_columns(reading.columns or table.column_names))
+    cells = cells_of(table.rename_columns(reading.columns or table.column_names), reading.skip)
     renamed = dict(zip(reading.columns or [], table.column_names, strict=False))
     return replace(cells, layout=Layout(renamed=renamed))
 
@@ -123,7 +144,7 @@ def _check_size(rows: int, columns: int) -> None:
 def _table(
     records: Iterator[Record], reading: Reading, wanted: Sequence[str], layout: Layout
 ) -> Cells:
-    head = list(islice(records, SAMPLE_LINES))
+    head = first_lines(records, lambda record: len(record[1]))
     if not head:
         raise LayerlabError("the file is empty.")
     start, has_header = table_start(head, reading, wanted)
@@ -151,7 +172,8 @@ def _table(
         empty_columns=sorted({*range(width)} - {*used}),
         renamed=dict(zip(names, map(str.strip, header), strict=False)) if reading.columns else {},
     )
-    return Cells(_distinct([names[i] for i in used]), [columns[i] for i in used], lines, layout)
+    names, twins = _distinct([names[i] for i in used])
+    return Cells(names, [columns[i] for i in used], lines, layout, twins=twins)
 
 
 def _columns(rows: Iterator[Record], width: int) -> tuple[list[pa.Array], np.ndarray]:
@@ -159,25 +181,36 @@ def _columns(rows: Iterator[Record], width: int) -> tuple[list[pa.Array], np.nda
     pieces: list[list[pa.Array]] = [[] for _ in range(width)]
     lines: list[int] = []
     _check_size(1, width)
-    while block := list(islice(rows, BLOCK_CELLS // width)):
-        lines += [line for line, _ in block]
-        _check_size(len(lines), width)
-        flat = pa.array([cells for _, cells in block], pa.list_(pa.large_string())).values
-        flat = pc.utf8_trim_whitespace(flat)
+
+    def cells(count: int) -> Iterator[pa.Array]:
+        """Those of the next rows, flat."""
+        end = len(lines) + count
+        while len(lines) < end and (block := list(islice(rows, BLOCK_CELLS // width))):
+            lines.extend(line for line, _ in block)
+            _check_size(len(lines), width)
+            flat = pa.array([cells for _, cells in block], pa.list_(pa.large_string())).values
+            yield pc.utf8_trim_whitespace(flat)
+
+    while parts := list(cells(BLOCK_ROWS)):
+        flat = pa.concat_arrays(parts)
         for position, column in enumerate(pieces):
             column.append(flat.take(np.arange(position, len(flat), width)))
     columns = []
     while pieces and lines:
-        columns.append(pa.concat_arrays(pieces.pop(0)))
-    return columns, np.array(lines)
+        columns.append(pa.concat_arrays(pieces.pop()))
+    return columns[::-1], np.array(lines)
 
 
-def _distinct(names: list[str]) -> list[str]:
-    distinct: dict[str, None] = {}
+def _distinct(names: list[str]) -> tuple[list[str], dict[int, int]]:
+    """Distinct names, and for each column that repeats one, the first to have it."""
+    distinct: dict[str, int] = {}
+    twins, copies = {}, Counter[str]()
     for position, given in enumerate(names):
-        name, copy = given or f"column {position}", 1
+        name = given or f"column {position}"
+        if given in distinct:
+            twins[position] = distinct[given]
         while name in distinct:
-            copy += 1
-            name = f"{given or 'column'} ({copy})"
-        distinct[name] = None
-    return list(distinct)
+            copies[given] += 1
+            name = f"{given or 'column'} ({copies[given] + 1})"
+        distinct[name] = position
+    return list(distinct), twins

@@ -1,4 +1,4 @@
-"""Dates and times of day, as days since 1970."""
+"""Dates and times of day, as people write them."""
 
 import re
 import warnings
@@ -10,13 +10,18 @@ from pandas.tseries.api import guess_datetime_format
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 YEAR_LAST = r"(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d{2})\b"
 DATE = re.compile(
-    rf"(\d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}|\d{{4}}-\d\d$|\d{{1,2}}[-/.]\d{{1,2}}[-/.]\d{{2,4}}\b"
+    rf"((19|20)\d{{6}}[T ]\d\d:?\d\d|\d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}"
+    rf"|\d{{4}}-\d\d$|\d{{1,2}}[-/.]\d{{1,2}}[-/.]\d{{2,4}}\b"
     rf"|([a-z]+,? )?(\d{{1,2}}[-/. ]+{MONTH}|{MONTH} \d{{1,2}},?)[-/ ]+\d{{2,4}}"
     rf"|({MONTH}[- ]|(0?[1-9]|1[0-2])/)(19|20)\d\d$)",
     re.IGNORECASE,
 )
 CLOCK = (
     r"(?i)^([01]?\d|2[0-4])(?::|\.(?=\d\d\.\d\d$))([0-5]\d)(?:[:.]([0-5]\d(?:\.\d+)?))? ?([ap]m)?$"
+)
+ZONE = re.compile(
+    r"(.*(?::\d\d|T\d{4,6})(?:[.,]\d+)?(?: ?[AaPp][Mm])?) ?"
+    r"(?:(Z|UTC|GMT)|(?:UTC|GMT)?([-+])(\d\d?):?(\d\d)?(?: ?[(\[].*| [A-Z]+)?|[A-Z]{1,3}[A-Z]T)"
 )
 MOST_FORMATS = 8
 PIVOT = 69  # two-digit years from here on are in the 1900s, as in POSIX
@@ -34,6 +39,18 @@ def parse_clock(cells: pd.Series) -> np.ndarray:
     afternoon = parts[3].isin(["pm", "PM", "Pm"])
     hour = hour.where(parts[3].isna(), hour % 12 + 12 * afternoon)
     return np.array((hour + minute / 60 + second.fillna(0) / 3600) / 24)
+
+
+def split_offsets(cells: pd.Series) -> tuple[pd.Series, np.ndarray]:
+    """The cells without their time zones, and the offsets in minutes; NaN where none is given."""
+    local, offsets = cells.tolist(), np.full(len(cells), np.nan)
+    for position, cell in enumerate(local):
+        if match := ZONE.fullmatch(cell):
+            local[position] = match[1]
+            if match[2] or match[3]:
+                minutes = 60 * int(match[4] or 0) + int(match[5] or 0)
+                offsets[position] = -minutes if match[3] == "-" else minutes
+    return pd.Series(local, dtype=object), offsets
 
 
 def _fields(match: re.Match[str], order: str) -> tuple[str, ...]:
@@ -68,7 +85,7 @@ def unclear_century(cells: pd.Series, orders: list[str]) -> list[int]:
 
 
 def parse_dates(cells: pd.Series, order: str) -> np.ndarray:
-    """NaN where a cell is no date. `order` settles dates such as 01/02/2024, and no others."""
+    """Seconds since 1970, or NaN. `order` settles dates such as 01/02/2024, and no others."""
 
     def rewritten(match: re.Match[str]) -> str:
         year, month, day = _fields(match, order)
@@ -76,17 +93,17 @@ def parse_dates(cells: pd.Series, order: str) -> np.ndarray:
         return f"{century}{year:0>2}-{month}-{day}"
 
     text = cells.astype(object).str.replace(f"^{YEAR_LAST}", rewritten, regex=True)
-    days = np.full(len(text), np.nan)
+    seconds = np.full(len(text), np.nan)
     pending = np.array([DATE.match(cell) is not None for cell in text], bool)
     pattern: str | None = "ISO8601"
     for _ in range(MOST_FORMATS):
         parsed = pd.to_datetime(text[pending], format=pattern, errors="coerce", utc=True)
-        days[pending] = (parsed - pd.Timestamp(0, tz="UTC", unit="s")).dt.total_seconds() / 86400
-        pending &= np.isnan(days)
+        seconds[pending] = (parsed - pd.Timestamp(0, tz="UTC", unit="s")).dt.total_seconds()
+        pending &= np.isnan(seconds)
         if not pending.any() or pattern == "mixed":
             break
         with warnings.catch_warnings(action="ignore"):
             pattern = guess_datetime_format(text[pending].iloc[0]) or "mixed"
         if pattern.startswith("%Y") and "%m" in pattern.partition("%d")[2]:
             break  # no one writes year, day, month: the order is wrong
-    return days
+    return seconds

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 
 from layerlab.config.table import Reading
+from layerlab.data.numbers import SAMPLE_COLUMNS
 from layerlab.data.records import Record
 from layerlab.data.spelling import BLANKS, NOT_A_NUMBER, folded, looks_like_data
 from layerlab.errors import LayerlabError
@@ -43,7 +44,7 @@ def _is_header(first: list[str], rows: list[list[str]], reading: Reading) -> boo
         return not any(map(looks_like_data, first))
     absent = {*BLANKS, *NOT_A_NUMBER, *map(folded, reading.missing), "inf", "-inf"}
     over_numbers, recurs = [], []
-    for position, name in enumerate(map(folded, first)):
+    for position, name in enumerate(map(folded, first[:SAMPLE_COLUMNS])):
         below = [folded(row[position]) for row in rows if position < len(row)]
         below = [cell for cell in below if cell not in absent]
         if name in absent or not below:

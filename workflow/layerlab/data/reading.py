@@ -9,13 +9,15 @@ import pyarrow as pa
 from layerlab.config.table import ColumnName, Data
 from layerlab.data import roles, source
 from layerlab.data.cells import Cells, cells_of, read_cells
-from layerlab.data.table import Column, Table
+from layerlab.data.spelling import as_listed
+from layerlab.data.table import Column, Table, Typed
 from layerlab.data.totals import refuse_totals
-from layerlab.data.values import ColumnReader, Typed
+from layerlab.data.values import ColumnReader, Hints
 from layerlab.errors import LayerlabError
 from layerlab.files import checksum
 
 Keys = dict[str, ColumnName]  # the `group` or `time` column, by role
+OPPOSITES = (("drop", "keep"), ("categorical", "numeric"), ("match_case", "ignore_case"))
 
 
 def read_table(data: Data, keys: Keys, path: Path | None, most_rows: int | None = None) -> Table:
@@ -28,7 +30,7 @@ def read_table(data: Data, keys: Keys, path: Path | None, most_rows: int | None 
             cells = read_cells(path, data, wanted, most_rows)
             refuse_totals(cells)
         else:
-            cells = _from_sklearn(data.source.removeprefix(source.SKLEARN))
+            cells = _from_sklearn(data.source.removeprefix(source.SKLEARN), data.skip)
             if data.target == "target":
                 data = data.model_copy(update={"target": len(cells.names) - 1})
         return _typed(cells, data, keys)
@@ -36,7 +38,7 @@ def read_table(data: Data, keys: Keys, path: Path | None, most_rows: int | None 
         raise LayerlabError(f"{data.shareable}: {error}") from None
 
 
-def _from_sklearn(name: str) -> Cells:
+def _from_sklearn(name: str, skip: list[int]) -> Cells:
     from sklearn import datasets
 
     try:
@@ -54,24 +56,35 @@ def _from_sklearn(name: str) -> Cells:
     else:
         labels = bunch.get("target_names")
         columns["target"] = bunch.target if labels is None else labels[bunch.target]
-    return cells_of(pa.table(columns))
+    return cells_of(pa.table(columns), skip)
 
 
 def _typed(cells: Cells, data: Data, keys: Keys) -> Table:
-    reader = ColumnReader(cells, data)
-    drop, keep, categorical = (
-        {cells.find(name, f"data.{key}") for name in getattr(data, key)}
-        for key in ("drop", "keep", "categorical")
-    )
+    reader = ColumnReader(cells, data, not_missing=data.not_missing)
+    listed = {
+        key: {cells.find(name, f"data.{key}") for name in getattr(data, key)}
+        for pair in OPPOSITES
+        for key in pair
+    }
+    drop, keep = listed["drop"], listed["keep"]
     target = cells.find(data.target, "data.target")
     key_roles = {cells.find(name, f"split.{role}"): role for role, name in keys.items()}
     if target in drop or target in key_roles:
         raise LayerlabError("data.target: the target cannot also be dropped, or split on.")
-    for position in drop & keep:
-        raise LayerlabError(f"{cells.names[position]!r} is under both `data.drop` and `data.keep`.")
+    for one, other in OPPOSITES:
+        for position in listed[one] & listed[other]:
+            name = cells.names[position]
+            raise LayerlabError(f"{name!r} is under both `data.{one}` and `data.{other}`.")
+    cases = dict.fromkeys(listed["match_case"], True) | dict.fromkeys(listed["ignore_case"], False)
+
+    def hints(position: int) -> Hints:
+        is_target = position == target
+        no_classes = data.task == "regression" if is_target else position in key_roles
+        return Hints(position in listed["numeric"], cases.get(position), is_target, no_classes)
 
     def read(position: int) -> Typed:
-        return reader.categories(position) if position in categorical else reader.infer(position)
+        by_type = reader.categories if position in listed["categorical"] else reader.infer
+        return by_type(position, hints(position))
 
     target_column, y = roles.as_target(*read(target), data.task)
     rows = np.flatnonzero(~np.isnan(y))
@@ -81,10 +94,10 @@ def _typed(cells: Cells, data: Data, keys: Keys) -> Table:
         if position == target:
             column, column_values = target_column, y
         elif key_roles.get(position) == "group":
-            column, column_values = reader.categories(position)
+            column, column_values = reader.categories(position, hints(position), verbatim=True)
             column = replace(column, role="group", reason="`split.group`")
         elif position in key_roles:
-            column, column_values = reader.infer(position)
+            column, column_values = reader.infer(position, hints(position))
             use = "an input too" if position in keep else "no input, unless under `data.keep`"
             reason = f"`split.time`, and {use}; {column.reason}"
             column = replace(column, role="time", reason=reason, kept=position in keep)
@@ -92,15 +105,22 @@ def _typed(cells: Cells, data: Data, keys: Keys) -> Table:
             column, column_values = _dropped(reader, position)
         else:
             column, column_values = read(position)
-            if position not in keep:
+            first = cells.twins.get(position)
+            if first is not None and cells.columns[first] == cells.columns[position]:
+                column = replace(column, role="dropped", reason="a copy, under the same name")
+            elif position not in keep:
                 column = roles.screened(column, column_values[rows], bool(cells.layout.header))
         values[:, position] = column_values[rows]
         if position in key_roles:
             _check_key(column, values[:, position], cells.lines[rows])
+        if column.type == "number" and column.is_input and not np.isnan(values[:, position]).all():
+            ends = np.fmin.reduce(values[:, position]), np.fmax.reduce(values[:, position])
+            column = replace(column, span=[*map(float, ends)])
         columns.append(
             column if column.role in ("feature", "target") else replace(column, levels=[])
         )
 
+    _refuse_twins(cells, columns)
     table = Table(columns, cells.layout, len(y), values, rows, cells.lines[rows])
     if not table.features:
         reasons = "; ".join(f"{c.name}: {c.reason}" for c in columns if c.role == "dropped")
@@ -111,11 +131,23 @@ def _typed(cells: Cells, data: Data, keys: Keys) -> Table:
     return table
 
 
+def _refuse_twins(cells: Cells, columns: list[Column]) -> None:
+    used = {i for i, column in enumerate(columns) if column.role != "dropped"}
+    if twins := [twin for twin, first in cells.twins.items() if {twin, first} <= used]:
+        first = cells.twins[twins[0]]
+        raise LayerlabError(
+            f"two columns are named {cells.names[first]!r}, at positions {first} and {twins[0]}, "
+            "so new rows could not be matched by name. Rename one, name all under `columns`, or "
+            f"set `drop: {as_listed(*twins)}`."
+        )
+
+
 def _dropped(reader: ColumnReader, position: int) -> Typed:
+    hints = Hints(match_case=False)
     try:
-        column, values = reader.infer(position)
+        column, values = reader.infer(position, hints)
     except LayerlabError:  # dropping a column is one way to settle what is wrong with it
-        column, values = reader.categories(position)
+        column, values = reader.categories(position, hints)
     return replace(column, role="dropped", reason="listed under `data.drop`"), values
 
 

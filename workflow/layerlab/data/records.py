@@ -6,28 +6,29 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice, tee
 from lzma import LZMAError
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TypeVar
 
 import fsspec
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError
 
 from layerlab import limits
 from layerlab.config.table import Reading
-from layerlab.data.numbers import THOUSANDS
 from layerlab.data.spelling import folded
 from layerlab.data.table import Layout
-from layerlab.errors import LayerlabError, suggest
+from layerlab.data.workbooks import WORKBOOKS, read_sheet
+from layerlab.errors import LayerlabError
 
 Record = tuple[int, list[str]]  # the line it starts on, and its cells
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+Line = TypeVar("Line")
 SEPARATORS = ("\t", ";", "|", ",")  # the least likely to stand in text come first
 WHITESPACE = "whitespace"
 SAMPLE_LINES = 200
+SAMPLE_CELLS = 400_000
 NOT_TEXT = (
     "this is not {} text. Set `encoding` to the one it was saved in (cp1252 or utf-16 for most "
     "Windows programs), or save it as UTF-8."
@@ -36,19 +37,17 @@ NOT_TEXT = (
 
 @contextmanager
 def open_records(
-    path: Path, reading: Reading, wanted: Sequence[str]
+    path: Path, reading: Reading, wanted: Sequence[str], fill_merged: bool
 ) -> Iterator[tuple[Iterator[Record], Layout]]:
     """Yield the records, and what was settled about the format. `wanted` names pick a sheet."""
     try:
         if path.suffix.lower() in WORKBOOKS:
-            sheet, rows = _sheet(path, reading, wanted)
-            yield enumerate(([*map(_cell, row)] for row in rows), 1), Layout(sheet=sheet)
+            sheet, rows = read_sheet(path, reading, wanted, fill_merged)
+            yield enumerate(rows, 1), Layout(sheet=sheet)
         else:
-            _check_size(path)
+            _check_text(path, reading)
             with _text(path, reading.encoding) as text:
-                sample = list(islice(filter(str.strip, text), SAMPLE_LINES))
-            if any("\0" in line for line in sample):
-                raise LayerlabError(NOT_TEXT.format(reading.encoding))
+                sample = first_lines(filter(str.strip, text), lambda line: len(line) // 4)
             separator = _separator(sample, reading, wanted)
             with _text(path, reading.encoding) as text:
                 yield _delimited(text, separator), Layout(separator=separator)
@@ -58,6 +57,16 @@ def open_records(
         raise LayerlabError(
             f"cannot be read ({error}). Check that it is whole, and of the format its name says."
         ) from None
+
+
+def first_lines(lines: Iterator[Line], cells: Callable[[Line], int]) -> list[Line]:
+    """Enough to tell a file's layout from, which is fewer if they are very long."""
+    sample, total = [], 0
+    for line in islice(lines, SAMPLE_LINES):
+        sample.append(line)
+        if (total := total + cells(line)) > SAMPLE_CELLS and len(sample) >= 20:
+            break
+    return sample
 
 
 def _bytes(path: Path) -> IO[bytes]:
@@ -71,15 +80,21 @@ def _bytes(path: Path) -> IO[bytes]:
     return stream
 
 
-def _text(path: Path, encoding: str) -> IO[str]:
+def _text(path: Path, encoding: str) -> io.TextIOWrapper:
     return io.TextIOWrapper(_bytes(path), "utf-8-sig" if encoding == "utf-8" else encoding)
 
 
-def _check_size(path: Path) -> None:
-    size = lines = 0
-    with _bytes(path) as stream:
-        while block := stream.read(1 << 22):
-            size, lines = size + len(block), lines + block.count(b"\n")
+def _check_text(path: Path, reading: Reading) -> None:
+    lines, skipped = 0, set(reading.skip)
+    with _text(path, reading.encoding) as text:
+        while block := text.read(1 << 22):
+            for line, cells in enumerate(block.split("\n") if "\0" in block else [], lines + 1):
+                if "\0" in cells and line not in skipped:
+                    raise LayerlabError(
+                        f"line {line} holds a NUL byte (0x00), which is no text. Remove it, or "
+                        f"set `skip: [{line}]`. If all lines do, set `encoding`, as to utf-16-le."
+                    )
+            size, lines = text.buffer.tell(), lines + block.count("\n")
             if size > limits.FILE_BYTES or lines > limits.ROWS + 1:
                 raise LayerlabError(
                     f"this is over the limit of {limits.ROWS:,} rows or "
@@ -96,9 +111,18 @@ def _separator(sample: list[str], reading: Reading, wanted: Sequence[str]) -> st
     if separator == "," and "," not in (plain := re.sub(r"(?<=\d),(?=\d)", ".", body)):
         aligned = all(re.search(r"\d,\d+ +-?\d+,\d", line) for line in lines)
         separator = _sniffed(plain) or (None if aligned else ",")
+    if separator == "\t" and _aligned(lines):
+        separator = None
     # Commas in text can mislead the sniffer, but only the true separator sets the names apart.
     candidates = [separator or WHITESPACE, *SEPARATORS, WHITESPACE]
     return next((one for one in candidates if _sets_apart(wanted, sample, one)), candidates[0])
+
+
+def _aligned(lines: list[str]) -> bool:
+    """Whether runs of spaces set numbers apart, as well as any tabs do."""
+    runs = sum(bool(re.search(r'^[^"]*\d {2,}[-+]?\.?\d', line)) for line in lines)
+    bare = (re.sub(r'"[^"]*"', "x", line) for line in lines)
+    return runs > len(lines) / 2 and len({len(line.split()) for line in bare}) == 1
 
 
 def _sets_apart(names: Sequence[str], lines: list[str], separator: str) -> bool:
@@ -149,42 +173,3 @@ def _check_quotes(lines: list[str], cells: list[str], separator: str) -> None:
         unlike_prose = cell.count(separator) - cell.count(f"{separator} ")
         if "\n" in cell and unlike_prose >= cell.count("\n") * max(len(cells) - 1, 2):
             raise csv.Error("a quoted cell runs over what look like further rows")
-
-
-def _sheet(path: Path, reading: Reading, wanted: Sequence[str]) -> tuple[str, list[list[Any]]]:
-    workbook = CalamineWorkbook.from_path(path)
-    names = workbook.sheet_names
-    if reading.sheet is not None:
-        chosen = [name for name in names if folded(name) == folded(str(reading.sheet))]
-        if not chosen and isinstance(reading.sheet, int):
-            chosen = names[reading.sheet :][:1]
-        if not chosen:
-            raise LayerlabError(f"no sheet {reading.sheet!r}. {suggest(reading.sheet, names)}")
-        names = chosen
-    sheets = {
-        n: workbook.get_sheet_by_name(n, load_merged_cells=False).to_python(skip_empty_area=False)
-        for n in names
-    }
-    filled = [name for name in names if any(cell != "" for row in sheets[name] for cell in row)]
-    tops = {n: [[folded(str(c)) for c in row if c != ""] for row in sheets[n][:50]] for n in filled}
-    sought = {*map(folded, wanted)}
-    naming = [name for name in filled if any(sought <= set(row) for row in tops[name])]
-    # A sheet that describes the columns names them too, but below a header of its own.
-    headed = [name for name in naming if sought <= set(_below_titles(tops[name]))]
-    candidates = headed or naming or filled or names[:1]
-    if len(candidates) > 1:
-        raise LayerlabError(f"the table could be on any of the sheets {candidates}. Set `sheet`.")
-    return candidates[0], sheets[candidates[0]]
-
-
-def _below_titles(rows: list[list[str]]) -> list[str]:
-    """The first row that is more than half as full as the fullest."""
-    fullest = max(map(len, rows))
-    return next((row for row in rows if len(row) > fullest // 2), [])
-
-
-def _cell(value: object) -> str:
-    if not isinstance(value, float):
-        return str(value)
-    # A fourth decimal keeps a true number from being read as a thousand, as text may be.
-    return f"{value:.4f}" if THOUSANDS.fullmatch(str(value)) else str(value).removesuffix(".0")

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from layerlab import limits
-from layerlab.data.spelling import NOT_A_NUMBER, folded
+from layerlab.data.spelling import NOT_A_NUMBER, folded, words
 from layerlab.data.table import Column
 from layerlab.errors import LayerlabError
 
@@ -16,6 +16,12 @@ IDENTIFYING = re.compile(
 )
 NUMBERING = re.compile(r"(?i)(^|[\W_])(no|nr|num|number|index|key)\.?$")
 MANY = 20  # distinct values
+COUNTING = re.compile(r"(?i)^(n|nb|num|number|no)[\W_]+\w|(?-i:^(n|num)[A-Z])")
+COUNTS = {"count", "counts", "cnt", "visits", "claims", "goals", "children", "quantity", "qty"}
+CLASSES = {
+    *("class", "label", "category", "type", "kind", "code", "group", "cluster", "digit"),
+    *("grade", "stage", "level", "quality", "rating", "severity", "status", "species"),
+}
 
 
 def screened(column: Column, values: np.ndarray, has_header: bool) -> Column:
@@ -35,7 +41,7 @@ def screened(column: Column, values: np.ndarray, has_header: bool) -> Column:
             return replace(dropped("free text"), type="text")
         if distinct > max(MANY, len(known) / 2) or distinct == len(values):
             return replace(dropped(f"an identifier: {distinct:,} distinct names"), type="text")
-    whole = column.type == "number" and bool(np.all(known % 1 == 0))
+    whole = column.type == "number" and bool(np.all(known == np.floor(known)))
     if whole and _is_counter(column.name, known, distinct):
         return dropped("a row counter")
     if whole and has_header and column.name == "column 0" and distinct >= min(MANY, len(values)):
@@ -88,22 +94,54 @@ def as_target(column: Column, values: np.ndarray, task: str) -> tuple[Column, np
     reason = "set by `data.task`"
     if task == "auto":
         classes = column.type == "category" or _numbers_are_classes(distinct, counts)
-        task = "classification" if classes else "regression"
         reason = f"inferred from {len(distinct):,} distinct "
         reason += "names" if column.type == "category" else "numbers"
-    column = replace(column, role="target", reason=f"{task}, {reason}")
+        said = words(column.name)
+        if classes and column.type == "number" and len(distinct) > 2 and not said & CLASSES:
+            if said & COUNTS or COUNTING.search(column.name) or column.unit:
+                classes, reason = False, "inferred from its name or unit (`task` overrules)"
+            elif _thins_out(distinct, counts):
+                raise LayerlabError(
+                    f"{where} holds whole numbers from {distinct[0]:.0f} to {distinct[-1]:.0f} "
+                    "that thin out as counts do, but they could be classes. Set "
+                    "`task: regression` or `task: classification`."
+                )
+        task = "classification" if classes else "regression"
+    column = replace(column, role="target", reason=f"{task}, {reason}{_remarks(column)}")
     if task == "regression":
         return column, values
 
     if len(distinct) > limits.CLASSES:
         raise LayerlabError(
             f"{where} has {len(distinct):,} classes, and the limit is {limits.CLASSES}. "
-            "Check the target, or merge classes."
+            "Check the target, merge classes or, if it holds amounts, set `task: regression`."
         )
     levels = column.levels or [folded(repr(float(number))) for number in distinct]
     values = values.copy()
     values[known] = codes
     return replace(column, type="category", levels=levels), values
+
+
+def _remarks(column: Column) -> str:
+    """What its reason says beyond that it holds numbers or names."""
+    parts = column.reason.split("; ")
+    return "".join(f"; {p}" for p in parts if not re.fullmatch(r"numbers|\S+ distinct names", p))
+
+
+def _thins_out(distinct: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether the rows per value rise to one peak and fall to a thin tail, give or take chance."""
+    fewest = 4 if distinct[0] == 0 else 6
+    tail = counts.max() / (3 if len(distinct) > 5 else 5 if len(distinct) == 5 else 15)
+    if distinct[0] < 0 or len(distinct) < fewest or counts[-1] > tail:
+        return False
+    rows = counts[1:] if distinct[0] == 0 else counts  # zeros are often in excess
+    peak = int(rows.argmax())
+    roots = np.sqrt(rows)  # whose noise is about a half
+    slopes = roots[peak:], roots[: peak + 1][::-1]
+    smooth = all(np.all(slope - np.minimum.accumulate(slope) < 1.5) for slope in slopes)
+    # A rating has a peak too, but is not bunched against zero.
+    near_zero = distinct[0] <= 1 and counts.argmax() < len(counts) / 2
+    return bool(smooth and near_zero)
 
 
 def _numbers_are_classes(distinct: np.ndarray, counts: np.ndarray) -> bool:

@@ -21,10 +21,16 @@ class Column:
     reason: str = ""
     levels: list[str] = field(default_factory=list)  # category names, in the order of their codes
     decimal: str | None = None
-    unit: str = ""  # that follows each number, in lower case
+    unit: str = ""  # of the numbers; "%" if they are fractions that were written as percentages
     date_order: str | None = None
     date_parts: list[str] = field(default_factory=list)  # "day", "clock" or both
     kept: bool = False  # a time column that is an input too
+    match_case: bool = False  # whether letter case tells its levels apart
+    missing_codes: list[float] = field(default_factory=list)  # numbers found to mean "no value"
+    span: list[float] = field(default_factory=list)  # a number's smallest and largest value
+    date_form: str = ""  # of dates that are written as one number
+    offsets: list[float] = field(default_factory=list)  # minutes from UTC, as its dates gave them
+    legacy: bool = False  # of a model of format 1 or 2, whose rules of reading still hold for it
 
     @property
     def is_input(self) -> bool:
@@ -38,6 +44,9 @@ class Column:
             return f"{value:.6g}"
         day, _, clock = str(np.datetime64(round(value * 86400), "s")).partition("T")
         return " ".join({"day": day, "clock": clock}[part] for part in self.date_parts)
+
+
+Typed = tuple[Column, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -92,7 +101,7 @@ class Table:
         return self.task.targets(self.values[:, self.positions("target")[0]])
 
     def save(self, path: Path) -> None:
-        facts = [[asdict(column) for column in self.columns], asdict(self.layout), self.source_rows]
+        facts = [[vars(column) for column in self.columns], asdict(self.layout), self.source_rows]
         write_arrays(path, facts, {"values": self.values, "rows": self.rows, "lines": self.lines})
 
     @classmethod

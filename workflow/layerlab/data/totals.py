@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from layerlab.data.cells import Cells
-from layerlab.data.numbers import parse_numbers
+from layerlab.data.numbers import SAMPLE_COLUMNS, parse_numbers
 from layerlab.errors import LayerlabError
 
 SUBTOTAL = r"(?i)^sub[- ]?totals?:?$"
@@ -41,7 +41,7 @@ def _is_summary(column: pa.Array, row: int) -> bool:
 
 def _adds_up(cells: Cells, row: int, fewest: int) -> bool:
     """Whether a cell of this row is the sum of the amounts above it, which are `fewest` or more."""
-    for column, mark in product(cells.columns, ".,"):
+    for column, mark in product(cells.columns[:SAMPLE_COLUMNS], ".,"):
         numbers = parse_numbers(column[: row + 1], mark)
         above = np.nan_to_num(numbers[:-1])
         amounts = np.count_nonzero(above) >= fewest and above.min() >= 0

@@ -1,201 +1,235 @@
 """Give a column of text its type and values, or stop where it could be read in two ways."""
 
 import re
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from layerlab.config.table import Reading
+from layerlab.data.amounts import AmountReader, Amounts
 from layerlab.data.cells import Cells
-from layerlab.data.dates import (
-    looks_like_date,
-    parse_clock,
-    parse_dates,
-    possible_orders,
-    unclear_century,
-)
-from layerlab.data.numbers import decimal_mark, parse_numbers, shared_unit, without_unit
-from layerlab.data.spelling import BLANKS, NOT_A_NUMBER, folded
-from layerlab.data.table import Column
+from layerlab.data.dates import looks_like_date
+from layerlab.data.doubt import Doubt
+from layerlab.data.durations import are_durations
+from layerlab.data.labels import read_labels, trained_labels
+from layerlab.data.moments import DAY, read_dates, read_stamps
+from layerlab.data.numbers import are_padded_codes, parse_numbers, unread
+from layerlab.data.quantities import CURRENCY, Quantities, are_measures
+from layerlab.data.sentinels import missing_codes
+from layerlab.data.spelling import BLANKS, NOT_A_NUMBER, as_listed, folded
+from layerlab.data.stamps import stamp_form
+from layerlab.data.table import Column, Typed
 from layerlab.errors import LayerlabError
 
-Typed = tuple[Column, np.ndarray]
-NUMERIC = re.compile(r"\W{0,3}(\d|inf$)")
+NUMERIC = re.compile(rf"\W{{0,3}}({CURRENCY}\W{{0,3}})?(\d|inf$)")
 FEW = 10  # distinct numbers; with words among so few, as in "2, 3, 4, more", all are categories
+BANDS = 20  # distinct cells; so few, as in "10-20 kg" or "10+ years", are categories
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the config says of one column."""
+
+    numeric: bool = False
+    match_case: bool | None = None
+    is_target: bool = False
+    no_classes: bool = False  # as for a time column, or the target of a regression
 
 
 class ColumnReader:
-    def __init__(self, cells: Cells, reading: Reading, like_training: bool = False) -> None:
+    def __init__(
+        self,
+        cells: Cells,
+        reading: Reading,
+        like_training: bool = False,
+        not_missing: Sequence[str] = (),
+    ) -> None:
         """`like_training` says that new rows come in the kind of file that a model trained on."""
-        self.cells, self.reading, self.like_training = cells, reading, like_training
-        typed = not (cells.layout.separator or cells.layout.sheet)
-        self.decimal = None if typed else decimal_mark(cells.columns)
-        self.blanks = [*BLANKS, *(text.strip().lower() for text in reading.missing)]
-        spellings = pa.array([text.replace(",", ".") for text in reading.missing], pa.string())
-        self.sentinels = parse_numbers(spellings, ".")
+        self.cells, self.reading = cells, reading
+        self.amounts = AmountReader(cells, reading, like_training)
+        self.names = {*map(folded, not_missing)}
+        blanks = {*BLANKS, *(text.strip().lower() for text in reading.missing)} - self.names
+        self.blanks = {*map(folded, blanks)}
+        self.absent = pa.array({*blanks, *NOT_A_NUMBER} - self.names, pa.large_string())
+        self.sentinels, self.real = _as_numbers(reading.missing), _as_numbers(not_missing)
 
-    def infer(self, position: int) -> Typed:
-        present = self._present(position)
-        known = present.drop_null()
-        sample = {*known.take(np.arange(0, len(known), len(known) // 200 + 1)).to_pylist()}
-        if sum(map(looks_like_date, sample)) > len(sample) / 2:
-            column, values = self._dates(position, present, None)
-        elif not sample or sum(bool(NUMERIC.match(cell)) for cell in sample) > len(sample) / 2:
-            unit = shared_unit([*sample]) if len(sample) > FEW else ""
-            column, values = self._numbers(position, present, None, unit)
-        else:
-            return self.categories(position)
-        if len(strays := _strays(present, values)) > 0.05 * len(known):
-            words = [w for w in present.take(strays).unique().to_pylist() if w[0] not in "<>≤≥"]
-            if len(np.unique(values[~np.isnan(values)])) <= FEW or len(words) > FEW:
-                return self.categories(position)
-        return self._checked(position, present, column, values)
+    def infer(self, position: int, hints: Hints) -> Typed:
+        with self._located(position):
+            cells = self.cells.columns[position]
+            if amounts := self.amounts.plain(position, cells):
+                return self._numbers(position, cells, amounts, hints)
+            present = self._present(position)
+            if amounts := self.amounts.plain(position, present):
+                return self._numbers(position, present, amounts, hints)
+            return self._from_text(position, present, hints)
 
     def as_trained(self, position: int, column: Column) -> np.ndarray:
-        """Values by a column's stored type. An unseen category gets a code of its own."""
+        """Values by a column's stored type."""
         if column.type == "category":
-            found, codes = self.categories(position)
-            known = {folded(level): code for code, level in enumerate(column.levels)}
-            # Spreadsheets and pandas drop the leading zeros of a code.
-            known = {key.lstrip("0"): code for key, code in known.items() if key.isdigit()} | known
-            recoded = [known.get(folded(level), len(column.levels)) for level in found.levels]
-            return np.array([*recoded, np.nan])[np.nan_to_num(codes, nan=-1).astype(int)]
+            return trained_labels(column, self.cells.columns[position], self.blanks)
         present = self._present(position)
-        if column.type == "date":
-            typed = self._dates(position, present, column)
-        else:
-            typed = self._numbers(position, present, column, column.unit)
-        return self._checked(position, present, *typed, fixed=True)[1]
+        with self._located(position):
+            if column.type == "number":
+                amounts = self.amounts.read(position, present, column)
+                written, values = amounts.written, amounts.values
+            elif position in self.cells.ticks and "day" not in column.date_parts:
+                written = values = self.amounts.durations(position, present).values / DAY
+            else:
+                written = values = read_dates(column.name, present, self.reading, column)[1]
+                written = parse_numbers(present, ".") if column.date_form else written
+            coded = np.isin(written, [*self.sentinels, *column.missing_codes])
+            _refuse(unread(present, values) & ~coded, column, retype=False)
+        return np.where(coded | np.isinf(values), np.nan, values)
 
-    def categories(self, position: int) -> Typed:
-        encoded = self.cells.columns[position].dictionary_encode()
-        spellings, indices = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
-        keys = [folded(spelling) for spelling in spellings]
-        # A level is shown in its commonest spelling, which is the last to be written here.
-        counts = np.bincount(indices)
-        shown = {keys[i]: " ".join(spellings[i].split()) for i in np.argsort(counts, kind="stable")}
-        levels = sorted(shown.keys() - {*map(folded, self.blanks)})
-        code = {key: number for number, key in enumerate(levels)}
-        values = np.array([code.get(key, np.nan) for key in keys], float)[indices]
-        column = Column(
-            self.cells.names[position],
-            "category",
-            missing=int(np.isnan(values).sum()),
-            reason=f"{len(levels):,} distinct names",
-            levels=[shown[key] for key in levels],
-        )
-        return column, values
+    def categories(self, position: int, hints: Hints, verbatim: bool = False) -> Typed:
+        """With `verbatim`, a word such as NA is always a name."""
+        name, cells = self.cells.names[position], self.cells.columns[position]
+        names = NOT_A_NUMBER if verbatim else self.names
+        with self._located(position):
+            typed = read_labels(name, cells, self.blanks, names, hints.match_case, hints.is_target)
+        return _counted(*typed)
 
     def _present(self, position: int) -> pa.Array:
         """The cells, with null for every spelling of "no value"."""
         cells = self.cells.columns[position]
-        absent = pc.is_in(pc.ascii_lower(cells), pa.array([*self.blanks, *NOT_A_NUMBER]))
-        return pc.if_else(absent, None, cells)
+        return pc.if_else(pc.is_in(pc.ascii_lower(cells), self.absent), None, cells)
 
-    def _numbers(
-        self, position: int, present: pa.Array, trained: Column | None, unit: str
-    ) -> Typed:
-        present = without_unit(present, unit) if unit else present
-        separator, given = self.cells.layout.separator, self.reading.decimal
-        commas = pc.any(pc.match_substring(present, ",")).as_py()
-        usual = self.decimal
-        if trained and not usual:
-            # That a mark stood for thousands in training says nothing of a file of another kind.
-            other = pc.match_substring(present, "," if trained.decimal == "." else ".")
-            usual = trained.decimal if self.like_training or not pc.any(other).as_py() else None
-        if position in self.cells.numeric:
-            marks = ["."]
-        elif given and separator:
-            marks = [given]
+    def _from_text(self, position: int, present: pa.Array, hints: Hints) -> Typed:
+        name, known = self.cells.names[position], present.drop_null()
+        sample = known.take(np.arange(0, len(known), len(known) // 200 + 1)).unique()
+        texts = sample.to_pylist()
+        if not hints.numeric and texts and not any(re.search(r"\d|inf", text) for text in texts):
+            return self.categories(position, hints)
+        few = len(texts) <= FEW and not (hints.numeric or hints.no_classes)
+        classes = few and hints.is_target
+
+        if position in self.cells.ticks or (
+            texts and not classes and are_durations(name, sample, known, hints.numeric)
+        ):
+            amounts = self.amounts.durations(position, present)
+        elif sum(map(looks_like_date, texts)) > len(texts) / 2 and not hints.numeric:
+            column, values = read_dates(name, present, self.reading, None)
+            if _are_names(present, values, None):
+                return self.categories(position, hints)
+            _refuse(unread(present, values), column, retype=True)
+            return _counted(column, values)
+        elif hints.numeric or not texts or sum(map(_starts_number, texts)) > len(texts) / 2:
+            amounts = self.amounts.read(position, present)
         else:
-            unsure = commas or "," in (usual, given) or (usual is None and separator == ";")
-            marks = [".", ","] if unsure else ["."]
-        readings = {mark: parse_numbers(present, mark) for mark in marks}
-        mark = self._settle(position, readings, given or usual, '`decimal: "."` or `decimal: ","`')
-        reason = f"numbers in {unit}" if unit else "numbers"
-        reason += " with a decimal comma" if mark == "," else ""
-        name = self.cells.names[position]
-        return Column(name, "number", reason=reason, decimal=mark, unit=unit), readings[mark]
+            amounts = Amounts(Column(name, "number"), np.full(len(present), np.nan))
 
-    def _dates(self, position: int, present: pa.Array, trained: Column | None) -> Typed:
-        encoded = present.dictionary_encode()
-        distinct = pd.Series(encoded.dictionary.to_pylist(), dtype=object)
-        indices = encoded.indices.fill_null(-1).to_numpy()
-        name = self.cells.names[position]
-        clock = parse_clock(distinct[:200])
-        if "day" not in trained.date_parts if trained else np.isnan(clock).mean() < 0.5:
-            column = Column(name, "date", reason="times of day", date_parts=["clock"])
-            return column, np.append(parse_clock(distinct), np.nan)[indices]
+        values, units = amounts.values, amounts.units
+        strays = unread(present, values)
+        if strays.any() and (hints.numeric or len(known.unique()) > BANDS):
+            _refuse_quantities(name, present, strays, units)
+        if few and units and (classes or not units.certain):
+            lettered = pc.match_substring_regex(present.filter(~strays), r"\d ?[^\PLeE]")
+            if pc.any(lettered).as_py():  # such as 3G and 4G
+                return self.categories(position, hints)
+        if not hints.numeric and _are_names(present, values, units):
+            return self.categories(position, hints)
+        _refuse(strays, amounts.column, retype=True)
+        return self._numbers(position, present, amounts, hints)
 
-        orders: list[str] = (
-            [self.reading.dates] if self.reading.dates else possible_orders(distinct)
+    def _numbers(self, position: int, cells: pa.Array, amounts: Amounts, hints: Hints) -> Typed:
+        """Numbers can turn out to be codes, dates, or signs for "no value"."""
+        column, written, values = amounts.column, amounts.written, amounts.values
+        if (infinite := np.isinf(written)).any():
+            note = f"{infinite.sum():,} infinite, taken as missing"
+            column = replace(column, reason=f"{column.reason}; {note}")
+        absent = infinite | np.isin(written, self.sentinels) if len(self.sentinels) else infinite
+        written = np.where(absent, np.nan, written)
+        bare = not (hints.numeric or column.unit or amounts.units)
+        if bare and not hints.no_classes and are_padded_codes(column.name, cells, written):
+            coded, values = self.categories(position, hints)
+            reason = f"codes with leading zeros (`numeric` overrules); {coded.reason}"
+            return replace(coded, reason=reason), values
+
+        converted = amounts.units and column.unit != "%" and np.any(amounts.units.factors != 1)
+        codes = [] if converted else missing_codes(written, self.real)
+        if codes:
+            absent = absent | np.isin(written, codes)
+            written = np.where(absent, np.nan, written)
+        if bare and not hints.is_target and (form := stamp_form(column.name, written)):
+            column, values = read_stamps(column.name, written, form, self.reading)
+            _refuse(np.isnan(values) & ~np.isnan(written), column, retype=True)
+        if codes:
+            listed = ", ".join(f"{code:.12g}" for code in codes)
+            reason = f"{column.reason}; {listed} taken as missing (`not_missing` overrules)"
+            column = replace(column, reason=reason, missing_codes=codes)
+        return _counted(column, np.where(absent, np.nan, values))
+
+    @contextmanager
+    def _located(self, position: int) -> Iterator[None]:
+        try:
+            yield
+        except Doubt as doubt:
+            line, cell = self.cells.lines[doubt.row], self.cells.columns[position][doubt.row]
+            raise LayerlabError(
+                f"line {line}, column {self.cells.names[position]!r}: {cell.as_py()!r} {doubt}"
+            ) from None
+
+
+def _are_names(cells: pa.Array, values: np.ndarray, units: Quantities | None) -> bool:
+    """Whether the cells that got no value are too many, or too varied, to be slips."""
+    if not (strays := unread(cells, values)).any():
+        return False
+    words = cells.filter(strays).unique()
+    banded = pc.all(pc.match_substring_regex(words, r"\d")).as_py()
+    if units and units.unit and banded and len(cells.unique()) <= BANDS:
+        return True
+    if strays.sum() <= 0.05 * (len(cells) - cells.null_count):
+        return False
+    bounds = pc.sum(pc.match_substring_regex(words, "^[<>≤≥]")).as_py()
+    return bool(len(np.unique(values[~np.isnan(values)])) <= FEW or len(words) - bounds > FEW)
+
+
+def _refuse_quantities(
+    name: str, cells: pa.Array, strays: np.ndarray, units: Quantities | None
+) -> None:
+    """Amounts that cannot be read must not pass for names."""
+    if units and (rivals := units.rivals[:8]):
+        factors = ", ".join(f'"{unit}": FACTOR' for unit in rivals[1:])
+        raise Doubt(
+            np.isnan(units.factors),
+            f"is in another unit than the rest: the column mixes {' and '.join(rivals)}. Set "
+            f'`units: {{"{rivals[0]}": 1, {factors}}}`, where FACTOR converts to {rivals[0]}.',
         )
-        usual = trained.date_order if trained else None
-        if usual == "year-first" and orders and not self.reading.dates:
-            orders = [usual]
-        if unclear := unclear_century(distinct, orders):
-            row = np.flatnonzero(indices == unclear[0])[0]
-            raise LayerlabError(
-                f"{self._cell(position, row)} could be in either century. Save the dates with "
-                "four-digit years, or list the column under `drop`."
-            )
-        readings = {
-            order: np.append(parse_dates(distinct, order), np.nan)[indices]
-            for order in orders or [""]
-        }
-        fix = "`dates: day-first`, `month-first` or `year-first`"
-        order = self._settle(position, readings, usual, fix)
-        values = readings[order]
-        parts = ["day", "clock"] if np.any(values % 1 > 0) else ["day"]
-        reason = f"dates, {order}" if order else "dates"
-        return Column(
-            name, "date", reason=reason, date_order=order or None, date_parts=parts
-        ), values
-
-    def _settle(
-        self, position: int, readings: dict[str, np.ndarray], usual: str | None, fix: str
-    ) -> str:
-        """The reading that fits the most cells. Two that fit equally must agree."""
-        failures = {way: np.isnan(values).sum() for way, values in readings.items()}
-        best = [way for way in readings if failures[way] == min(failures.values())]
-        if usual in best:
-            return usual
-        for other in best[1:]:
-            if len(rows := np.flatnonzero(abs(readings[best[0]] - readings[other]) > 0)):
-                raise LayerlabError(
-                    f"{self._cell(position, rows[0])} can be read in two ways. Set {fix}."
-                )
-        return best[0]
-
-    def _checked(
-        self,
-        position: int,
-        present: pa.Array,
-        column: Column,
-        values: np.ndarray,
-        fixed: bool = False,
-    ) -> Typed:
-        """`fixed` is for a column whose type a model has settled."""
-        if len(strays := _strays(present, values)):
-            retyped = "" if fixed else " Or list the column under `categorical` or `drop`."
-            raise LayerlabError(
-                f"{self._cell(position, strays[0])} is not a {column.type} like the rest "
-                f"({len(strays):,} such in all). Mend it, or list the value under `missing` or "
-                f"the line under `skip`.{retyped}"
-            )
-        reason = column.reason
-        if infinite := np.isinf(values).sum():
-            reason += f"; {infinite:,} infinite, taken as missing"
-        values[np.isinf(values) | np.isin(values, self.sentinels)] = np.nan
-        return replace(column, missing=int(np.isnan(values).sum()), reason=reason), values
-
-    def _cell(self, position: int, row: int) -> str:
-        cell = self.cells.columns[position][int(row)].as_py()
-        return f"line {self.cells.lines[row]}, column {self.cells.names[position]!r}: {cell!r}"
+    words = cells.filter(strays).unique()
+    if len(words) > FEW and are_measures(words[:200]):
+        raise Doubt(
+            strays,
+            "is a quantity in a form that layerlab cannot read. Write one number in each cell, or "
+            f"set `drop: {as_listed(name)}` or `categorical: {as_listed(name)}`.",
+        )
 
 
-def _strays(present: pa.Array, values: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(np.isnan(values) & present.is_valid().to_numpy(zero_copy_only=False))
+def _starts_number(text: str) -> bool:
+    return NUMERIC.match(text) is not None
+
+
+def _as_numbers(texts: Sequence[str]) -> np.ndarray:
+    numbers = parse_numbers(pa.array([text.replace(",", ".") for text in texts], pa.string()), ".")
+    return numbers[~np.isnan(numbers)]
+
+
+def _counted(column: Column, values: np.ndarray) -> Typed:
+    missing = int(np.count_nonzero(np.isnan(values)))
+    return replace(column, missing=missing) if missing else column, values
+
+
+def _refuse(strays: np.ndarray, column: Column, retype: bool) -> None:
+    if strays.any():
+        like = f"{column.type} in {column.unit}" if column.unit else column.type
+        keys = "`numeric`, `categorical`" if column.date_form else "`categorical`"
+        raise Doubt(
+            strays,
+            f"is not a {like} like the rest ({strays.sum():,} such in all). Mend it, or list the "
+            "value under `missing` or the line under `skip`."
+            + f" Or list the column under {keys} or `drop`."
+            * retype,
+        )

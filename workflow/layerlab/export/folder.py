@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from layerlab.errors import LayerlabError
-from layerlab.files import replacing
-from layerlab.predict.description import Description
+from layerlab.files import checksum, replacing
+from layerlab.predict.description import NETWORK_FILE, Description
 
 
 def install(
@@ -22,12 +22,14 @@ def install(
     # Both files are whole before either takes its name.
     with replacing(model_json) as described, replacing(model_keras) as copied:
         shutil.copyfile(weights, copied)
-        replace(new, network={"kind": "network", "name": name, **new.network}).save(described)
+        network = {"kind": "network", "name": name, **new.network}
+        replace(new, network=network, network_sha256=checksum(copied)).save(described)
     return warning
 
 
 def _works(folder: Path) -> bool:
     try:
-        return Description.load(folder).network["status"] == "ok"
+        model = Description.load(folder)
+        return model.network["status"] == "ok" and model.belongs_to(folder / NETWORK_FILE)
     except LayerlabError:
         return False

@@ -7,9 +7,11 @@ from typing import Any, Self
 from layerlab.data.preparation import Preparation
 from layerlab.data.table import Column
 from layerlab.errors import LayerlabError
-from layerlab.files import read_json, write_json
+from layerlab.files import checksum, read_json, write_json
 
-FORMAT_VERSION = 2  # 1 had no `separator` or `renamed`, and no `unit` or `kept` for its columns
+# 1 had no `separator` or `renamed`, and no `unit` or `kept` for its columns.
+# 2 had no `network_sha256`, and its columns are read as `Column.legacy` says.
+FORMAT_VERSION = 3
 NETWORK_FILE = "model.keras"
 DESCRIPTION_FILE = "model.json"
 
@@ -27,6 +29,14 @@ class Description:
     preparation: Preparation
     separator: str | None = None  # of the training file; empty if it had none
     renamed: dict[str, str] = field(default_factory=dict)  # by `data.columns`: the header's names
+    network_sha256: str = ""  # of the model.keras that belongs to it
+
+    @property
+    def legacy(self) -> bool:
+        return self.columns[0].legacy
+
+    def belongs_to(self, network: Path) -> bool:
+        return not self.network_sha256 or self.network_sha256 == checksum(network)
 
     @property
     def features(self) -> dict[int, Column]:
@@ -45,6 +55,9 @@ class Description:
                     f"{folder} has format version {version}, and this layerlab reads up to "
                     f"{FORMAT_VERSION}. Upgrade layerlab."
                 )
+            if version < 3:
+                stored["columns"] = [{**column, "legacy": True} for column in stored["columns"]]
+                stored["reading"]["time_zone"] = "UTC"
             stored["columns"] = [Column(**column) for column in stored["columns"]]
             stored["preparation"] = Preparation.from_json(stored["preparation"])
             return cls(**stored)

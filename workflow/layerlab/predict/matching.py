@@ -1,5 +1,6 @@
 """Read new rows, and lay them out as a model's training table was."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,11 +18,15 @@ from layerlab.data.values import ColumnReader
 from layerlab.errors import LayerlabError, suggest
 from layerlab.predict.description import Description
 
+FAR = 0.5  # of the training range, beyond either end of it
+NOTED_COLUMNS = 3  # in a row's note
+
 
 @dataclass(frozen=True)
 class NewRows:
     values: np.ndarray  # rows × the training table's columns
     notes: list[str]  # on lines passed over, and on what training never saw
+    row_notes: np.ndarray  # empty for an ordinary row
 
 
 def new_rows(model: Description, table: Path | pd.DataFrame, reading: Reading) -> NewRows:
@@ -40,7 +45,29 @@ def new_rows(model: Description, table: Path | pd.DataFrame, reading: Reading) -
         notes += _novelties(column, values[:, position], cells.columns[found])
     if model.network["settings"]["class_weight"] != "none":
         notes.append("Class weights make rare classes look likelier than they are.")
-    return NewRows(values, notes)
+    row_notes = _far_outside(model, values)
+    if far := np.count_nonzero(row_notes):
+        notes.append(
+            f"`note` marks {far:,} of {len(values):,} rows as far outside the training range."
+        )
+    return NewRows(values, notes, row_notes)
+
+
+def _far_outside(model: Description, values: np.ndarray) -> np.ndarray:
+    notes, named = np.full(len(values), "", object), np.zeros(len(values), int)
+    for position, column in model.features.items():
+        low, high = column.span or (0, 0)
+        if low == high:
+            continue
+        numbers, margin = values[:, position], FAR * (high - low)
+        far = (numbers < low - margin) | (numbers > high + margin)
+        for row in np.flatnonzero(far & (named < NOTED_COLUMNS)):
+            notes[row] += "; " if named[row] else "far outside the training range: "
+            notes[row] += (
+                f"{column.name} is {numbers[row]:.7g} (trained on {low:.7g} to {high:.7g})"
+            )
+            named[row] += 1
+    return notes
 
 
 def _novelties(column: Column, values: np.ndarray, cells: pa.Array) -> Iterator[str]:
@@ -59,14 +86,20 @@ def _from_frame(model: Description, frame: pd.DataFrame) -> Cells:
     names = {folded(column.name) for column in model.features.values()}
     if any(folded(str(name)) in names and name not in frame for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    # Only fractions could be misread as text, and whole numbers may be codes.
-    columns = [
-        pa.array(column.to_numpy(float, na_value=np.nan), from_pandas=True)
-        if column.dtype.kind == "f" and (column % 1 > 0).any()
-        else pa.array(column.astype("string"))
-        for _, column in frame.items()
-    ]
+    columns = [_from_series(column) for _, column in frame.items()]
     return cells_of(pa.table(columns, names=list(map(str, frame.columns))))
+
+
+def _from_series(column: pd.Series) -> pa.Array:
+    if column.dtype.kind == "f":
+        numbers = column.to_numpy(float, na_value=np.nan)
+        # Only fractions could be misread as text, and whole numbers may be codes.
+        if np.any(numbers > np.floor(numbers)):
+            return pa.array(numbers, from_pandas=True)
+        column = pd.Series(numbers)
+    elif isinstance(column.dtype, pd.ArrowDtype):
+        column = column.astype(object)
+    return pa.array(column.astype("string"))
 
 
 def _header_names(model: Description) -> list[str]:
@@ -83,7 +116,7 @@ def _from_file(model: Description, path: Path, reading: Reading) -> Cells:
         known = {folded(level) for column in model.columns for level in column.levels}
         if not {*map(folded, names)} <= first and not all(map(looks_like_data, first & known)):
             reading = bare
-    return read_cells(path, reading, names)
+    return read_cells(path, reading, names, fill_merged=not model.legacy)
 
 
 def _passed_over(cells: Cells) -> list[str]:
@@ -108,23 +141,33 @@ def _matched(model: Description, cells: Cells) -> dict[int, int]:
 
     alike = {folded(name): position for position, name in reversed([*enumerate(cells.names)])}
     as_in_training = all(folded(name) in alike for name in _header_names(model))
+    exact = {name: position for position, name in enumerate(cells.names)}
+    trained = {column.name for column in model.columns}
+    shared = Counter(model.renamed.values())
+    twinned = set(cells.twins.values())
     found, absent = {}, []
     for position, column in model.features.items():
         name = model.renamed.get(column.name, column.name) if as_in_training else column.name
-        if folded(name) in alike:
-            found[position] = (
-                cells.names.index(name) if name in cells.names else alike[folded(name)]
-            )
-        else:
+        if folded(name) not in alike:
             absent.append(column.name)
-        twin = f"{column.name} (2)"
-        if twin in cells.names and all(twin != other.name for other in model.columns):
-            raise LayerlabError(f"two columns are named {column.name!r}. Rename one.")
+            continue
+        found[position] = place = exact.get(name, alike[folded(name)])
+        if model.legacy:
+            unclear = place in twinned and f"{column.name} (2)" not in trained
+        else:
+            first = cells.twins.get(place, place)
+            unclear = first in twinned and bool(cells.rivals(first))
+            unclear |= as_in_training and name != column.name and shared[name] > 1
+        if unclear:
+            raise LayerlabError(
+                f"two columns are named {name!r}, so names cannot tell which is the model's "
+                f"{column.name!r}. Rename them in the header."
+            )
     if absent:
         known = {folded(column.name) for column in model.columns}
         spare = [name for name in cells.names if folded(name) not in known]
         hint = suggest(absent[0], spare) if spare else ""
-        raise LayerlabError(f"the model needs the missing columns {absent}. {hint}")
+        raise LayerlabError(f"the model needs the missing columns {absent[:30]}. {hint}")
     return found
 
 
