@@ -232,7 +232,7 @@ def test_an_ambiguous_file_names_the_line_and_the_key(tmp_path, text, expected, 
         ('x, y, z\n1, a, "5 inch\n2, b, k\n3, a, k', {}, "line 2.*not closed"),
         ("x,y,y\n1,a,b\n2,b,a\n", {}, "two columns"),
         ("y,x\n" + "".join(f"c{i},{i % 3}\n" for i in range(201)), {}, "limit is 200"),
-        ("y" + ",x" * 2000 + "\n" + ("1" + ",2" * 2000 + "\n") * 2, {}, "2,000 columns"),
+        ("y" + ",x" * 10**5 + "\n" + ("1" + ",2" * 10**5 + "\n") * 2, {}, "100,000 columns"),
     ],
     ids=lambda value: value[:12] if isinstance(value, str) else "",
 )
@@ -326,6 +326,6 @@ def test_the_task_is_inferred_and_can_be_overruled(tmp_path):
     ],
 )
 def test_public_tables(public_tables, name, target, shape, warnings):
-    table = read(public_tables / name, target, missing=[-200] if "Air" in name else [])
+    table = read(public_tables / name, target)
     assert (table.source_rows, len(table.columns)) == shape
     assert {h.code: h.columns for h in hazards(table, Split())} == warnings

@@ -49,9 +49,8 @@ def test_a_nodes_importance_is_its_mean_value_times_its_outgoing_weight():
 def test_a_model_of_each_format_predicts_as_when_it_was_saved(version):
     folder = ROOT / f"tests/models/format-{version}"
     predictions = layerlab.predict(folder, folder / "rows.csv")
-    pd.testing.assert_frame_equal(
-        predictions, pd.read_csv(folder / "predicted.csv"), check_dtype=False, atol=1e-5
-    )
+    expected = pd.read_csv(folder / "predicted.csv", keep_default_na=False)
+    pd.testing.assert_frame_equal(predictions, expected, check_dtype=False, atol=1e-5)
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +81,7 @@ def test_the_command_predicts_from_anywhere(project, tmp_path):
     run([BIN / "layerlab", "predict", "moved", "new.csv", "-o", "out.csv"], tmp_path)
     out = pd.read_csv(tmp_path / "out.csv", keep_default_na=False, dtype={"predicted": str})
     here = layerlab.predict(project.results / "named/model", project.folder / "named.csv")
-    np.testing.assert_allclose(out.iloc[:8, 1:], here.iloc[:8, 1:], atol=1e-6)
+    np.testing.assert_allclose(out.iloc[:8, 1:4], here.iloc[:8, 1:4], atol=1e-6)
     assert list(out.predicted.str.lstrip("'")) == list(TABLE.y[:9])
     assert (here.predicted == TABLE.y).mean() > 0.97
     pd.testing.assert_frame_equal(layerlab.predict(tmp_path / "moved", TABLE), here)

@@ -84,7 +84,11 @@ def test_a_header_that_was_renamed_matches_by_either_name(rows):
 
 
 def test_twin_and_single_columns(rows):
-    assert rows("a,a,y\n" + "1,2,p\n5,9,q\n" * 2, "a,a\n7,8\n") == [[7, 8]]
+    twins = "a,a,y\n" + "1,2,p\n5,9,q\n" * 2
+    assert rows(twins, "v,u\n7,8\n", columns=[*"uvy"]) == [[8, 7]]
+    with pytest.raises(LayerlabError, match="two columns are named 'a'"):
+        rows(twins, "a,a\n7,8\n", columns=[*"uvy"])
+    assert rows("a,y\n" + "1,p\n5,q\n" * 2, "a,a\n7,7\n") == [[7]]
     assert rows("Years Worked,y\n" + "1,p\n5,q\n" * 2, "Years Worked\n7\n8\n") == [[7], [8]]
     with pytest.raises(LayerlabError, match="two columns are named 'a'"):
         rows("a,y\n" + "1,p\n5,q\n" * 2, "a,a\n7,8\n")

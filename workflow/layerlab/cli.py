@@ -1,6 +1,7 @@
 """The `layerlab` command. Imports wait until they are needed, so that --help is instant."""
 
 import argparse
+import io
 import os
 import re
 import shlex
@@ -38,6 +39,7 @@ INIT_OPTIONS = {
 }
 KEYS = (*READING_OPTIONS, *LIST_OPTIONS, *INIT_OPTIONS, "task")
 OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".json")
+UNUSED_BY_KERAS = ("jax", "matplotlib", "scipy", "sklearn")  # which would spend seconds on them
 RUN_HELP = """\
 Runs config.yaml on all cores, and writes results/report.html. All flags go to Snakemake, such as
 --configfile FILE, --cores N, --dry-run and --profile profiles/slurm; `snakemake --help` lists them.
@@ -94,6 +96,8 @@ def main() -> None:
         except LayerlabError as error:
             sys.exit(f"layerlab: {error}")
     arguments = _parser().parse_args()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a column name's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     keys = {key: value for key in KEYS if (value := getattr(arguments, key, None)) is not None}
     if "units" in keys:
         keys["units"] = dict(pair.partition("=")[::2] for pair in keys["units"])
@@ -165,8 +169,7 @@ def _predict(model: Path, table: Path, reading: dict[str, Any], name: str) -> No
         raise LayerlabError(f"{output} is {cause}. Give another name to --output.")
     to_stdout = name == "-" or (exists and os.path.samestat(output.stat(), os.fstat(1)))
     os.environ.setdefault("CUDA_VISIBLE_DEVICES", "-1")
-    # Keras would spend seconds importing these.
-    sys.modules.update(dict.fromkeys(["jax", "matplotlib", "scipy", "sklearn"]))  # type: ignore[arg-type]
+    sys.modules.update(dict.fromkeys(UNUSED_BY_KERAS))  # type: ignore[arg-type]
     from layerlab.predict.prediction import predictions
     from layerlab.spreadsheet import stream_csv
 

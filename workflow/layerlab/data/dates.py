@@ -23,6 +23,7 @@ ZONE = re.compile(
     r"(.*(?::\d\d|T\d{4,6})(?:[.,]\d+)?(?: ?[AaPp][Mm])?) ?"
     r"(?:(Z|UTC|GMT)|(?:UTC|GMT)?([-+])(\d\d?):?(\d\d)?(?: ?[(\[].*| [A-Z]+)?|[A-Z]{1,3}[A-Z]T)"
 )
+RUN_TOGETHER = r"^([0-3]?\d)([0-3]\d)((?:19|20)\d\d)(?:\.0)?$"  # as in 31012024
 MOST_FORMATS = 8
 PIVOT = 69  # two-digit years from here on are in the 1900s, as in POSIX
 UNLIKELY_FUTURE = 40  # from here to the pivot, a two-digit year may well be in the 1900s too

@@ -11,9 +11,12 @@ import pyarrow as pa
 from layerlab.data.doubt import Doubt
 from layerlab.data.spelling import NOT_A_NUMBER, TRUTHS, as_listed, folded, tidied
 from layerlab.data.table import Column
+from layerlab.data.workbooks import UNDER_A_DAY
 
 PAIRS = ({"yes", "no"}, {"true", "false"}, {"male", "female"}, {*"yn"}, {*"tf"}, {*"mf"})
 WORDS = ("none", "nil", "missing")  # for "no value", which ordinary language uses for classes too
+NAMES = ("Na", "Nan", "Nat")  # sodium, and people
+NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 ALLELES = re.compile(r"(?:([a-z])[/|]?\1[ /;]?)+")
 
 
@@ -44,6 +47,8 @@ def read_labels(
     """`blanks` mean "no value", and `names` never do; both are folded."""
     spellings = Spellings.of(cells)
     keys = [tidied(text) for text in spellings.texts]
+    typed = {*keys}
+    keys = [plain if (plain := _plainer(key)) in typed and plain else key for key in keys]
     rows = np.bincount(spellings.indices).tolist()
     counts: Counter[str] = Counter()
     for key, count in zip(keys, rows, strict=True):
@@ -84,6 +89,11 @@ def read_labels(
     return column, values[spellings.indices]
 
 
+def _plainer(key: str) -> str:
+    """Without a full stop at the end, or the wide letters of East Asian keyboards."""
+    return (key if key.isascii() else key.translate(NARROW)).removesuffix(".")
+
+
 def _absent(
     counts: Counter[str], names: Collection[str], spellings: Spellings, is_target: bool
 ) -> list[str]:
@@ -103,7 +113,8 @@ def _absent(
     for key in suspects:
         word = key.casefold()
         common = sum(counts[other] for other in suspects if other.casefold() == word) >= enough
-        fits = word in WORDS or (word == "na" and codes) or (word[0] == "-" and "+" in peers)
+        fits = word in WORDS or key in NAMES or (key == "NA" and codes)
+        fits |= word[0] == "-" and "+" in peers
         by_machine = word[0] in "#<\\" or key in ("nan", "NaN", "NaT")
         if by_machine or (complete and word not in WORDS) or not (fits or common):
             absent.append(key)
@@ -159,7 +170,7 @@ def trained_labels(column: Column, cells: pa.Array, blanks: Collection[str]) -> 
 
     def key_of(text: str) -> str:
         if column.legacy:
-            return re.sub(r"^(-?\d+)[.,]000$", r"\1", folded(text))
+            return re.sub(r"^(-?\d+)[.,]000$", r"\1", folded(text.removeprefix(UNDER_A_DAY)))
         return tidied(text) if column.match_case else folded(text)
 
     known: dict[str, float] = {key_of(level): code for code, level in enumerate(column.levels)}
@@ -179,7 +190,7 @@ def trained_labels(column: Column, cells: pa.Array, blanks: Collection[str]) -> 
             return known.get(key, len(column.levels))
         if key.casefold() in NOT_A_NUMBER:
             return np.nan
-        return bare.get(key.lstrip("0"), len(column.levels))
+        return known.get(_plainer(key), bare.get(key.lstrip("0"), len(column.levels)))
 
     spellings = Spellings.of(cells)
     return np.array([code_of(text) for text in spellings.texts], float)[spellings.indices]

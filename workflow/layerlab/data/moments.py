@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from layerlab.config.table import Reading
 from layerlab.data.dates import (
+    RUN_TOGETHER,
     parse_clock,
     parse_dates,
     possible_orders,
@@ -26,7 +28,8 @@ SUMMER = 60  # minutes, by which one place's offset can change
 
 def read_dates(name: str, cells: pa.Array, reading: Reading, trained: Column | None) -> Typed:
     encoded = cells.dictionary_encode()
-    distinct = pd.Series(encoded.dictionary.to_pylist(), dtype=object)
+    texts = pc.replace_substring_regex(encoded.dictionary, RUN_TOGETHER, r"\1/\2/\3")
+    distinct = pd.Series(texts.to_pylist(), dtype=object)
     indices = encoded.indices.fill_null(-1).to_numpy()
 
     def by_row(values: np.ndarray) -> np.ndarray:

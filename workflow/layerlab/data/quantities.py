@@ -18,7 +18,7 @@ _CODES = (
     "BRL|MXN|ARS|CLP|COP|PEN|ZAR|NGN|KES|EGP|MAD|AED|SAR|QAR|ILS|KRW|HKD|SGD|TWD|THB|MYR|IDR|PHP|"
     "VND|PKR|BDT|LKR|BTC"
 )
-CURRENCY = rf"(?:(?i:{_CODES})|[A-Z]{{0,2}}[$€£¥₹₩₽₺₪₫₦₱฿]|(?:Rs|Rp|RM|[kK]r|Fr|zł|Kč)\.?)"
+CURRENCY = rf"(?-i:{_CODES}|usd|eur|gbp|[A-Z]{{0,2}}[$€£¥₹₩₽₺₪₫₦₱฿]|(?:Rs|Rp|[kK]r|Fr|zł|Kč)\.?)"
 MAGNITUDES = {
     **dict.fromkeys(["k", "thousand"], 1e3),
     **dict.fromkeys(["m", "mn", "mio", "million"], 1e6),
@@ -66,7 +66,9 @@ class Quantities:
 def are_measures(sample: pa.Array) -> bool:
     """Whether cells are amounts in any form, such as 5 ft 10 in, whether or not it can be read."""
     plain = pc.replace_substring_regex(sample, r"\p{Zs}", " ")
-    return bool(pc.mean(pc.match_substring_regex(plain, MEASURE)).as_py() > 0.75)
+    periods = pc.match_substring_regex(plain, r"^(19|20)\d\d[MW]\d\d?$")  # such as 2020M01
+    measures = pc.and_not(pc.match_substring_regex(plain, MEASURE), periods)
+    return bool(pc.mean(measures).as_py() > 0.75)
 
 
 def split_units(cells: pa.Array, given: Mapping[str, float], trained: str | None) -> Quantities:
@@ -100,7 +102,7 @@ def split_units(cells: pa.Array, given: Mapping[str, float], trained: str | None
     certain = known and all(len(rest) > 1 or rest == "%" for rest in rests)
     if not (known or trained) and rows[""] - cells.null_count > sum(rows[name] for name in units):
         ratios = dict.fromkeys(units, np.nan)  # a few house numbers, such as 12a
-    spaced = len(units) <= 3 and all(rest[0] == " " for rest in rests)
+    spaced = len(units) <= 3 and all(rest[0] == " " and not rest.istitle() for rest in rests)
     mixed = len(units) > 1 and np.isnan([*ratios.values()]).any() and (certain or spaced)
     return Quantities(
         pc.coalesce(joined("sign", "number", "end"), cells),
@@ -118,7 +120,7 @@ def _currency_and_rest(before: str, after: str) -> tuple[str, str]:
     if before == "%":
         return "", before
     currency = before.lower().rstrip(".")
-    return SYMBOLS.get(currency, currency), "" if after in ("nd", "rd", "th", "st") else after
+    return SYMBOLS.get(currency, currency), after
 
 
 def _are_magnitudes(affixes: list[tuple[str, str]], trained: str | None) -> bool:
@@ -136,6 +138,8 @@ def _are_magnitudes(affixes: list[tuple[str, str]], trained: str | None) -> bool
 def _unit_and_factor(
     currency: str, rest: str, scaled: bool, given: Mapping[str, float]
 ) -> tuple[str, float]:
+    if rest in ("st", "nd", "rd", "th"):
+        return "", 1
     head, _, tail = (rest := rest.strip()).partition(" ")
     factor = 1.0
     if scaled and head.lower() in MAGNITUDES and rest not in given:

@@ -46,10 +46,10 @@ def open_records(
             yield enumerate(rows, 1), Layout(sheet=sheet)
         else:
             _check_text(path, reading)
-            with _text(path, reading.encoding) as text:
+            with _text(_bytes(path), reading.encoding) as text:
                 sample = first_lines(filter(str.strip, text), lambda line: len(line) // 4)
             separator = _separator(sample, reading, wanted)
-            with _text(path, reading.encoding) as text:
+            with _text(_bytes(path), reading.encoding) as text:
                 yield _delimited(text, separator), Layout(separator=separator)
     except UnicodeError:
         raise LayerlabError(NOT_TEXT.format(reading.encoding)) from None
@@ -80,13 +80,13 @@ def _bytes(path: Path) -> IO[bytes]:
     return stream
 
 
-def _text(path: Path, encoding: str) -> io.TextIOWrapper:
-    return io.TextIOWrapper(_bytes(path), "utf-8-sig" if encoding == "utf-8" else encoding)
+def _text(stream: IO[bytes], encoding: str) -> IO[str]:
+    return io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding)
 
 
 def _check_text(path: Path, reading: Reading) -> None:
     lines, skipped = 0, set(reading.skip)
-    with _text(path, reading.encoding) as text:
+    with _bytes(path) as stream, _text(stream, reading.encoding) as text:
         while block := text.read(1 << 22):
             for line, cells in enumerate(block.split("\n") if "\0" in block else [], lines + 1):
                 if "\0" in cells and line not in skipped:
@@ -94,7 +94,7 @@ def _check_text(path: Path, reading: Reading) -> None:
                         f"line {line} holds a NUL byte (0x00), which is no text. Remove it, or "
                         f"set `skip: [{line}]`. If all lines do, set `encoding`, as to utf-16-le."
                     )
-            size, lines = text.buffer.tell(), lines + block.count("\n")
+            size, lines = stream.tell(), lines + block.count("\n")
             if size > limits.FILE_BYTES or lines > limits.ROWS + 1:
                 raise LayerlabError(
                     f"this is over the limit of {limits.ROWS:,} rows or "

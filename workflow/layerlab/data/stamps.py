@@ -2,7 +2,10 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from layerlab.data.dates import RUN_TOGETHER
 from layerlab.data.spelling import words
 
 # By name: the smallest and largest number, and how to read its digits.
@@ -44,6 +47,14 @@ def stamp_seconds(values: np.ndarray, form: str) -> np.ndarray:
     return seconds
 
 
+def are_year_last(name: str, cells: pa.Array) -> bool:
+    """Whether a column that is named as a date holds ones such as 31012024."""
+    named = words(name) & NAMES
+    return bool(
+        named and (pc.mean(pc.match_substring_regex(cells, RUN_TOGETHER)).as_py() or 0) > 0.9
+    )
+
+
 def stamp_form(name: str, values: np.ndarray) -> str:
     """Empty for ordinary numbers, of which few are dates by chance."""
     if not np.fmax.reduce(values) >= SERIAL_DAYS[0]:
@@ -63,7 +74,8 @@ def stamp_form(name: str, values: np.ndarray) -> str:
                 several and share(form) == 1
             ):
                 return form
-    if said & {"date", "datum"} and "to" not in said and share(SERIAL) == 1:
+    dated = said == {"day"} or (said & {"date", "datum"} and "to" not in said)
+    if dated and share(SERIAL) == 1:
         return SERIAL
     if middle < UNIX_SECONDS[0] or share(UNIX) < 0.9:
         return ""

@@ -21,7 +21,7 @@ from layerlab.data.numbers import are_padded_codes, parse_numbers, unread
 from layerlab.data.quantities import CURRENCY, Quantities, are_measures
 from layerlab.data.sentinels import missing_codes
 from layerlab.data.spelling import BLANKS, NOT_A_NUMBER, as_listed, folded
-from layerlab.data.stamps import stamp_form
+from layerlab.data.stamps import are_year_last, stamp_form
 from layerlab.data.table import Column, Typed
 from layerlab.errors import LayerlabError
 
@@ -144,6 +144,11 @@ class ColumnReader:
         absent = infinite | np.isin(written, self.sentinels) if len(self.sentinels) else infinite
         written = np.where(absent, np.nan, written)
         bare = not (hints.numeric or column.unit or amounts.units)
+        if bare and not hints.is_target and are_year_last(column.name, cells):
+            cells = pc.if_else(absent, None, cells)
+            column, values = read_dates(column.name, cells, self.reading, None)
+            _refuse(unread(cells, values), column, retype=True)
+            return _counted(column, values)
         if bare and not hints.no_classes and are_padded_codes(column.name, cells, written):
             coded, values = self.categories(position, hints)
             reason = f"codes with leading zeros (`numeric` overrules); {coded.reason}"

@@ -12,6 +12,7 @@ from layerlab.data.spelling import THOUSANDS, folded
 from layerlab.errors import LayerlabError, suggest
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+UNDER_A_DAY = "0 days, "  # before a duration that would pass for a time of day
 Rows = list[list[Any]]
 
 
@@ -72,7 +73,7 @@ def _fill(rows: Rows, ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> 
 
 def _cell(value: object) -> str:
     if isinstance(value, timedelta) and not value.days:
-        return f"0 days, {value}"  # or it would pass for a time of day
+        return f"{UNDER_A_DAY}{value}"
     if not isinstance(value, float):
         return str(value)
     # A fourth decimal keeps a true number from being read as a thousand, as text may be.

@@ -96,8 +96,7 @@ def _from_series(column: pd.Series) -> pa.Array:
         # Only fractions could be misread as text, and whole numbers may be codes.
         if np.any(numbers > np.floor(numbers)):
             return pa.array(numbers, from_pandas=True)
-        column = pd.Series(numbers)
-    elif isinstance(column.dtype, pd.ArrowDtype):
+    if isinstance(column.dtype, pd.ArrowDtype):
         column = column.astype(object)
     return pa.array(column.astype("string"))
 
