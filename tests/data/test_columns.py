@@ -83,6 +83,7 @@ def test_letter_case_can_be_overruled_and_is_asked_for_when_unclear(column):
         (mixed(Low=30, High=30, **{"None": 25, "#REF!": 2}), ["High", "Low", "None"]),
         (mixed(EMEA=30, NA=30), ["EMEA", "NA"]),
         (mixed(Na=20, Mg=20, Ca=20), ["Ca", "Mg", "Na"]),
+        (["007", "=b", "NA"] * 9, ["007", "=b", "NA"]),
         (["+", "-"] * 9, ["+", "-"]),
     ],
 )
@@ -153,6 +154,10 @@ def test_an_unusual_code_is_asked_for(column):
         (["1,200 sq ft", *each("{} sq ft")], [1200]),
         (["80", "72 kg", *each("{} kg")], [80, 72]),
         (["5m", *each("{}m")], [5]),
+        (["12.50+", "3.00-", "–4", *WHOLE], [12.5, -3, -4]),
+        (["1K", "1M"] * 9, [1e3, 1e6]),
+        (["1:02.5", "2:00.25"] * 9, [62.5, 120.25]),
+        (["1.02:00:00", "03:00:00"] * 9, [93600, 10800]),
         (["21st", "102nd", *each("{}th")], [21, 102]),
         (["12.5%", "-3 %", "0", "45", *each("{}%")], [0.125, -0.03, 0, 0.45]),
         (["1h 20m", "2h", "45m", "1d 2h 3m 4s", *each("{}m")], [4800, 7200, 2700, 93784]),
@@ -182,6 +187,8 @@ def test_quantities_written_as_text(column, cells, expected):
         (each("{} years 3 months"), "cannot read"),
         (each("approx. {} kg"), "cannot read"),
         (each("$10-${}"), "cannot read"),
+        (each("{}.5 out of 200"), "cannot read"),
+        (each("{}:30 min"), "cannot read"),
         (each("XOF {}.50"), "cannot read"),
     ],
     ids=lambda value: value[0],
@@ -212,6 +219,8 @@ def test_other_quantities_stop_with_a_line_that_settles_them(column, cells, caus
         each("SKU {}"),
         each("P{}D"),
         each("rs{}"),
+        each("iOS 14.{}"),
+        each("2.{}.1"),
         [f"{2000 + n // 12}M{n % 12 + 1:02}" for n in range(60)],
         each("555-01{}"),
         each("10.0.0.{}"),
@@ -228,6 +237,7 @@ def test_a_clock_is_a_time_of_day_unless_it_is_named_or_set_otherwise(column):
     assert column(cells, "start").date_parts == ["clock"]
     for name, keys in (("call_duration", {}), ("x", {"numeric": "x"})):
         assert column(cells, name, **keys).unit == "s" and column.values[0] == 4800
+    assert column(["1:20", "38:00"] * 3, durations="hours:minutes") and column.values[0] == 4800
 
 
 SECONDS = DAYS.as_unit("s").astype(int)

@@ -51,6 +51,7 @@ def values(tmp_path):
         (["1h 20m", "5m"], ["1:20:00", "2 h", "90 s"], [4800, 7200, 90]),
         (["45 min", "5 min"], pd.to_timedelta([80], unit="min"), [80]),
         (["06:00:00", "18:00:00"], pd.to_timedelta([12], unit="h"), [0.5]),
+        (["31:02", "1:05:00"], ["28:00"], [1680]),
         (TOKYO, NAIVE, [1.25, 2.75]),
         (NAIVE, TOKYO, [1.25, 2.75]),
         (TOKYO, ["1970-01-02 06:00:00+10:00"], [1.25]),
@@ -71,6 +72,7 @@ def test_another_spelling_of_a_value(values, training, new, expected):
         (["$1", "$5"], ["€2"], "in usd", {"units": {"€": 1.5}}, 3),
         (["1 kg", "5 kg"], ["2 lb"], "in kg", {"units": {"lb": 0.5}}, 1),
         ([0.0, 5.5], ["2%"], "per cent", {"units": {"%": 1}}, 2),
+        (["2h 5m", "30m"], ["1:20"], "`durations", {"durations": "hours:minutes"}, 4800),
         ([2, 50], ["True"], "not a number", {"missing": "true"}, -1),
     ],
 )

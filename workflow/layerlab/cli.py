@@ -19,6 +19,7 @@ READING_OPTIONS = {
     "separator": "one character, tab or whitespace",
     "decimal": "the decimal mark",
     "dates": "day-first, month-first or year-first",
+    "durations": "minutes:seconds or hours:minutes, for a duration such as 31:02",
     "time_zone": "the zone whose clock counts, such as Europe/Berlin",
     "sheet": "a workbook's sheet",
     "header": "true or false: whether the first line names the columns",

@@ -38,6 +38,8 @@ class Reading(Section):
     """The decimal mark."""
     dates: Literal["day-first", "month-first", "year-first"] | None = None
     """How to read a date such as 01/02/2024 or 24-01-02."""
+    durations: Literal["minutes:seconds", "hours:minutes"] | None = None
+    """How to read a duration such as 31:02; by default, as minutes and seconds."""
     time_zone: Annotated[str, AfterValidator(_known_zone)] | None = None
     """The zone to whose clock Unix times and times with an offset are set, such as `Asia/Tokyo`."""
     units: dict[str, float] = {}
@@ -56,7 +58,9 @@ class Reading(Section):
     @property
     def for_new_files(self) -> dict[str, Any]:
         """The keys that a model keeps, to read the rows that it predicts."""
-        return self.model_dump(include={"missing", "separator", "decimal", "time_zone", "units"})
+        return self.model_dump(
+            include={"missing", "separator", "decimal", "durations", "time_zone", "units"}
+        )
 
 
 class Data(Reading):

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from layerlab.config.table import Reading
 from layerlab.data.cells import Cells
-from layerlab.data.doubt import settled
+from layerlab.data.doubt import Doubt, settled
 from layerlab.data.durations import SECONDS, parse_durations
 from layerlab.data.numbers import (
     decimal_mark,
@@ -75,16 +75,20 @@ class AmountReader:
         return amounts
 
     def durations(self, position: int, cells: pa.Array, trained: Column | None = None) -> Amounts:
-        if per_second := self.cells.ticks.get(position):
-            seconds = parse_numbers(cells, ".") / per_second
-        else:
-            seconds = parse_durations(cells)
-        reason = "durations in seconds"
-        if pc.any(pc.match_substring_regex(cells[:200], r"^\d+:\d\d$")).as_py():
-            reason += ", from minutes:seconds"
-        column = Column(self.cells.names[position], "number", reason=reason, decimal=".", unit="s")
+        per_second, form = self.cells.ticks.get(position), self.reading.durations
+        seconds = parse_numbers(cells, ".") / per_second if per_second else parse_durations(cells)
         # A model of bare numbers does not say what they count.
-        return Amounts(column, seconds / (SECONDS.get(trained.unit, np.nan) if trained else 1))
+        values = seconds / (SECONDS.get(trained.unit, np.nan) if trained else 1)
+        reason = "durations in seconds"
+        short = pc.match_substring_regex(cells, r"^-?\d+:\d\d$").fill_null(False)
+        if (short := short.to_numpy(zero_copy_only=False)).any():
+            reason += f", from {form or 'minutes:seconds'} (`durations` overrules)"
+            if form == "hours:minutes":
+                values[short] *= 60
+            elif not form and trained and trained.span:
+                _check_minutes(values, short, trained.span)
+        column = Column(self.cells.names[position], "number", reason=reason, decimal=".", unit="s")
+        return Amounts(column, values)
 
     def _other_spellings(
         self, position: int, cells: pa.Array, trained: Column, amounts: Amounts
@@ -136,6 +140,17 @@ class AmountReader:
             reason += f", converted ({cell!r} is its number × {units.factors[rows[0]]:,.10g})"
         reason += " with a decimal comma" if mark == "," else ""
         return Column(self.cells.names[position], "number", reason=reason, decimal=mark, unit=unit)
+
+
+def _check_minutes(values: np.ndarray, short: np.ndarray, span: list[float]) -> None:
+    """New cells such as 1:20 may be hours, if they are shorter than most that training saw."""
+    low, high = span
+    if values[short].max() * 60 <= 1.5 * high and np.median(values[short]) < max(low, high / 60):
+        raise Doubt(
+            short,
+            "can be read in two ways. Set `durations: hours:minutes` or "
+            "`durations: minutes:seconds`.",
+        )
 
 
 def _as_fractions(numbers: np.ndarray, units: Quantities, trained: Column | None) -> Quantities:

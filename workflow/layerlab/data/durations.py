@@ -19,10 +19,11 @@ _PARTS = "(?:, | and | |t)?".join(
     rf"(?:(?P<{field}>\d+(?:\.\d+|,\d\d?)?) ?(?:{spelt.replace(' ', '|')})\.?)?"
     for field, (_, spelt) in FIELDS.items()
 )
-_COLONS = r"(?:(?P<hh>\d+):)?(?P<mm>\d+):(?P<ss>[0-5]\d(?:[.,]\d+)?)"
+_COLONS = r"(?:(?:(?P<dd>\d+)\.)?(?P<hh>\d+):)?(?P<mm>\d+):(?P<ss>[0-5]\d(?:[.,]\d+)?)"
 DURATION = rf"(?i)^(?P<minus>-?)(?P<iso>p?){_PARTS}(?:\+?{_COLONS})?$"
-OF_A_DAY = r"^(0|([01]?\d|2[0-3]):.*|24:00(:00)?)$"
-SIZES = {**{field: size for field, (size, _) in FIELDS.items()}, "hh": 3_600, "mm": 60, "ss": 1}
+OF_A_DAY = r"^(0|([01]?\d|2[0-3]):\d\d(:.*)?|24:00(:00)?)$"
+SIZES = {field: size for field, (size, _) in FIELDS.items()}
+SIZES |= {"dd": 86_400, "hh": 3_600, "mm": 60, "ss": 1}
 NAMES = {"duration", "elapsed", "runtime", "length", "lap", "pace", "wait", "delay", "spent"}
 
 

@@ -81,6 +81,8 @@ def read_labels(
     if twins:
         pair, key = f"{twins[0][0]!r} and {twins[0][1]!r}", "ignore" if match_case else "match"
         reason += f"; {pair} are {'two' if match_case else 'one'} (`{key}_case` overrules)"
+    if is_target and (kept := [key for key in counts if key.casefold() in NOT_A_NUMBER]):
+        reason += f"; {kept[0]!r} is a class (`missing` overrules)"
     if absent:
         reason += f"; {', '.join(map(repr, absent))} taken as missing (`not_missing` overrules)"
     column = Column(
@@ -108,6 +110,7 @@ def _absent(
     complete = peers.keys() in PAIRS
     capitals = [key for key in counts if key not in suspects and key.isupper()]
     codes = 2 * len(capitals) > len(peers) and any(2 <= len(key) <= 4 for key in capitals)
+    wordy = any(key[:1].isalpha() for key in peers)
     enough = min(min(peers.values(), default=0) / 2, counts.total() / 10)
     absent = []
     for key in suspects:
@@ -115,6 +118,8 @@ def _absent(
         common = sum(counts[other] for other in suspects if other.casefold() == word) >= enough
         fits = word in WORDS or key in NAMES or (key == "NA" and codes)
         fits |= word[0] == "-" and "+" in peers
+        # Beside names that are no words either, being a full share of the rows is enough.
+        fits |= not wordy and counts[key] >= 0.9 * max(peers.values(), default=0)
         by_machine = word[0] in "#<\\" or key in ("nan", "NaN", "NaT")
         if by_machine or (complete and word not in WORDS) or not (fits or common):
             absent.append(key)

@@ -21,6 +21,7 @@ from layerlab.data.durations import parse_durations
 from layerlab.data.numbers import parse_numbers
 from layerlab.data.stamps import UNIX, stamp_seconds
 from layerlab.data.table import Column, Typed
+from layerlab.data.workbooks import UNDER_A_DAY
 
 DAY = 86_400  # seconds
 SUMMER = 60  # minutes, by which one place's offset can change
@@ -37,8 +38,9 @@ def read_dates(name: str, cells: pa.Array, reading: Reading, trained: Column | N
 
     clock = parse_clock(distinct[:200])
     if "day" not in trained.date_parts if trained else np.isnan(clock).mean() < 0.5:
-        shares = parse_clock(distinct)
-        if trained:  # another format can type the same cells as durations
+        # Another format can type the same cells as durations.
+        shares = parse_clock(distinct.str.removeprefix(UNDER_A_DAY))
+        if trained:
             shares = np.where(np.isnan(shares), parse_durations(encoded.dictionary) / DAY, shares)
         return Column(name, "date", reason="times of day", date_parts=["clock"]), by_row(shares)
 

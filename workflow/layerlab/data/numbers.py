@@ -42,8 +42,9 @@ def parse_numbers(cells: pa.Array, decimal: str) -> np.ndarray:
     whole = rf"(\d+|[1-9]\d{{0,2}}({grouping}\d{{3}})+|[1-9]\d?(,\d\d)+{other}\d{{3}})"
     number = rf"(?i)^[-+]?(({whole}([{decimal}]\d*)?|[{decimal}]\d+)(e[-+]?\d+)?|inf|infinity)$"
 
-    text = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
-    text = pc.replace_substring_regex(text, r"(\d)[.,][-–]$", r"\1")  # 12.- has no cents
+    text = pc.replace_substring_regex(cells, "[−–]", "-")
+    # 12.- has no cents, and 12.50+ is no bound.
+    text = pc.replace_substring_regex(text, r"(\d)[.,]-$|([.,]\d\d?)\+$", r"\1\2")
     # Accountants write a minus as brackets, or last.
     text = pc.replace_substring_regex(text, rf"^{SIGNS}*\((.*)\)$|^(.*\d) ?-$", r"-\1\2")
     text = pc.replace_substring_regex(text, rf"^([-+]?){SIGNS}+|{SIGNS}+$", r"\1")

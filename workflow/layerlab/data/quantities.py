@@ -45,11 +45,16 @@ QUANTITY = (
     r"(?P<after> ?[\pL\p{Sc}°%/][^\d()-]{0,15}?[23]?|)(?P<end>[-)]?)$"
 )
 _WORD = "|".join(map(re.escape, sorted(UNITS)))
-_AMOUNT = r"[\d.,/½¼¾]*[\d½¼¾]"
+_AMOUNT = r"[\d.,:/½¼¾]*[\d½¼¾]"
 _FILLER = rf"(?:{_AMOUNT}|[-–+<>≤≥~≈±x×/,.() ]|to|and|per|about|approx|ca|{CURRENCY}|{_WORD})*"
 MEASURE = (
     rf"(?i)^{_FILLER}(?:{_AMOUNT} ?(?:{_WORD}|{CURRENCY})|(?:{CURRENCY}|[~≈±]|about|approx\.?|ca\.)"
     rf" ?{_AMOUNT}|\d \d/\d){_FILLER}$|^\pL{{1,3}} [\d,]+\.\d\d$|^\d{{2,3}}/\d{{2,3}}$"
+    r"|^\d+(:[0-5]\d){3}$"
+)
+# A fraction followed by anything, or a whole number followed by words that name no street.
+LEADING = re.compile(
+    r"[^\w]{0,2}(?:[\d,]+\.\d+|[\d.]+,\d+|\d+(?= [^\W\d])(?! [A-Z]\w* [A-Z]))([^\d.,].*|)"
 )
 
 
@@ -68,12 +73,16 @@ def are_measures(sample: pa.Array) -> bool:
     plain = pc.replace_substring_regex(sample, r"\p{Zs}", " ")
     periods = pc.match_substring_regex(plain, r"^(19|20)\d\d[MW]\d\d?$")  # such as 2020M01
     measures = pc.and_not(pc.match_substring_regex(plain, MEASURE), periods)
-    return bool(pc.mean(measures).as_py() > 0.75)
+    tails = [match[1] for text in plain.to_pylist() if (match := LEADING.fullmatch(text))]
+    alike = len(tails) > 0.9 * len(sample) and len({*tails}) <= 2
+    return bool(alike or pc.mean(measures).as_py() > 0.75)
 
 
 def split_units(cells: pa.Array, given: Mapping[str, float], trained: str | None) -> Quantities:
     """`given` holds factors by unit. `trained` is the unit that a model needs."""
-    text = pc.replace_substring(pc.replace_substring_regex(cells, r"\p{Zs}", " "), "−", "-")
+    text = pc.replace_substring_regex(
+        pc.replace_substring_regex(cells, r"\p{Zs}", " "), "[−–]", "-"
+    )
     found = pc.extract_regex(text, QUANTITY)
 
     def joined(*groups: str, separator: str = "") -> pa.Array:
@@ -99,7 +108,8 @@ def split_units(cells: pa.Array, given: Mapping[str, float], trained: str | None
         ratios, unit = dict.fromkeys(units, np.nan), ""
     rests = [rest for currency, rest in affixes if rest and not currency]
     known = all(rest.strip().lower() in UNITS or rest.strip() in given for rest in rests)
-    certain = known and all(len(rest) > 1 or rest == "%" for rest in rests)
+    ladder = scaled and len({rest.lower() for rest in rests}) > 1
+    certain = known and (ladder or all(len(rest) > 1 or rest == "%" for rest in rests))
     if not (known or trained) and rows[""] - cells.null_count > sum(rows[name] for name in units):
         ratios = dict.fromkeys(units, np.nan)  # a few house numbers, such as 12a
     spaced = len(units) <= 3 and all(rest[0] == " " and not rest.istitle() for rest in rests)

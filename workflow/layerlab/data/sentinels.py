@@ -6,7 +6,7 @@ from layerlab.data.doubt import Doubt
 
 _REPEATS = [digit * n for digit in "789" for n in range(3, 11)]
 _SIZES = [
-    *map(float, [97, 98, *_REPEATS]),
+    *map(float, ["97", "98", *_REPEATS]),
     *(float("9" * n + end) for n in range(2, 10) for end in ("", "7", "8", ".9", ".99")),
 ]
 CODES = frozenset(

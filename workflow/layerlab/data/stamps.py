@@ -1,5 +1,7 @@
 """Dates that are written as one number, such as 20200101 or a Unix time."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -17,13 +19,18 @@ COMPACT = {
     "YYYYMMDDhhmmss": (1900e10, 2100e10, "%Y%m%d%H%M%S"),
 }
 UNIX, SERIAL = "Unix times", "spreadsheet days"
-UNIX_SECONDS = (3e8, 4.2e9)  # 1979 to 2103
+UNIX_SECONDS = (3e8, 2.6e9)  # 1979 to 2052
 SERIAL_DAYS = (15_000, 60_000)  # 1941 to 2064
 SERIAL_1970 = 25_569
-NAMES = {
-    *("date", "datum", "day", "month", "period", "time", "datetime", "timestamp", "ts", "dt"),
-    *("epoch", "unix", "unixtime", "utc", "created", "updated", "modified", "at", "dob", "when"),
-}
+NAMED = re.compile(
+    r".*(date|time|stamp)|datum|day|month|period|t|ts|dt|epoch|unix|utc|at|dob|when|start|end"
+    r"|created|updated|modified|logged|recorded"
+)
+
+
+def _is_named(name: str) -> bool:
+    said = words(name)
+    return any(map(NAMED.fullmatch, said)) and not said & {"id", "total", "per", "to", "lifetime"}
 
 
 def stamp_seconds(values: np.ndarray, form: str) -> np.ndarray:
@@ -49,10 +56,9 @@ def stamp_seconds(values: np.ndarray, form: str) -> np.ndarray:
 
 def are_year_last(name: str, cells: pa.Array) -> bool:
     """Whether a column that is named as a date holds ones such as 31012024."""
-    named = words(name) & NAMES
-    return bool(
-        named and (pc.mean(pc.match_substring_regex(cells, RUN_TOGETHER)).as_py() or 0) > 0.9
-    )
+    if not _is_named(name):
+        return False
+    return bool((pc.mean(pc.match_substring_regex(cells, RUN_TOGETHER)).as_py() or 0) > 0.9)
 
 
 def stamp_form(name: str, values: np.ndarray) -> str:
@@ -62,22 +68,20 @@ def stamp_form(name: str, values: np.ndarray) -> str:
     known = values[~np.isnan(values)]
     sample = np.unique(known[:: len(known) // 500 + 1])
     middle, said = sample[len(sample) // 2], words(name)
-    named = bool(said & NAMES) and not said & {"id", "ns", "us", "total", "per"}
+    named = _is_named(name)
 
     def share(form: str) -> float:
         return float(np.mean(~np.isnan(stamp_seconds(sample, form))))
 
     for form, (low, high, _) in COMPACT.items():
         if low <= middle < high:
-            several = len(sample) >= (13 if form == "YYYYMM" else 5)
-            if (share(form) >= 0.9 and (named or len(sample) >= 30)) or (
-                several and share(form) == 1
-            ):
+            fits, several = share(form), len(sample) >= (13 if form == "YYYYMM" else 5)
+            if (fits >= 0.9 and (named or len(sample) >= 30)) or (fits == 1 and several):
                 return form
-    dated = said == {"day"} or (said & {"date", "datum"} and "to" not in said)
+    dated = said == {"day"} or (named and said & {"date", "datum"})
     if dated and share(SERIAL) == 1:
         return SERIAL
-    if middle < UNIX_SECONDS[0] or share(UNIX) < 0.9:
+    if middle < UNIX_SECONDS[0] or share(UNIX) < 0.98:
         return ""
     steps = np.diff(stamp_seconds(np.unique(known[:500]), UNIX))
     by_the_minute = len(steps) >= 9 and np.all(steps % 60 == 0) and np.any(steps % 10_000)
