@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 
 from layerlab import limits
 from layerlab.config.schema import Split
+from layerlab.config.table import Data
 from layerlab.data.hazards import hazards
+from layerlab.data.reading import study_table
 from layerlab.errors import LayerlabError
 from studies import bundled, read
 
@@ -265,8 +267,7 @@ def test_columns_that_are_no_features_are_dropped(tmp_path):
         "site": "constant",
         "remark": "free text",
     }
-    kept = read_text(tmp_path, saved(frame), keep=["id"])
-    assert [(h.code, h.columns) for h in hazards(kept, Split())] == [("leak", ["Id"])]
+    assert read_text(tmp_path, saved(frame), keep=["id"]).columns[4].role == "feature"
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
@@ -279,20 +280,26 @@ def test_the_index_that_pandas_saves_is_no_feature(tmp_path, name):
 def test_a_quantity_is_no_counter_or_subject_for_its_order_or_name(tmp_path):
     numbers = {name: RANDOM.integers(12, size=200) for name in ("Customer_Age", "key")}
     frame = pd.DataFrame({"salary": np.arange(200) * 350, **numbers, "y": RANDOM.normal(size=200)})
-    table = read_text(tmp_path, saved(frame))
-    assert len(table.features) == 3 and hazards(table, Split()) == []
+    table, path = read_text(tmp_path, saved(frame)), tmp_path / "t.csv"
+    assert len(table.features) == 3
+    assert (
+        study_table(Data(source="t", target="y"), Split(), tmp_path / "t.csv").columns
+        == table.columns
+    )
 
 
-def test_a_series_is_noticed_and_its_date_is_an_input_only_if_kept(tmp_path):
-    frame = pd.DataFrame({"day": pd.date_range("2024", periods=200), "x": RANDOM.normal(size=200)})
-    noise = RANDOM.normal(size=200)
-    assert hazards(read_text(tmp_path, saved(frame.assign(y=noise))), Split()) == []
-    text = saved(frame.assign(y=noise.cumsum()))
-    assert [hazard.code for hazard in hazards(read_text(tmp_path, text), Split())] == ["time"]
-    for keep, inputs in (([], ["x"]), (["day"], ["day", "x"])):
-        table = read_text(tmp_path, text, keys={"time": "day"}, keep=keep)
+def test_a_time_column_is_an_input_if_it_is_a_date_or_is_kept(tmp_path):
+    frame = pd.DataFrame({"day": pd.date_range("2024", periods=200), "t": np.arange(200) / 3})
+    text = saved(frame.assign(y=RANDOM.normal(size=200)))
+    for time, keys, inputs in [
+        ("day", {}, ["day", "t"]),
+        ("day", {"drop": "day"}, ["t"]),
+        ("t", {}, ["day"]),
+        ("t", {"keep": "t"}, ["day", "t"]),
+    ]:
+        table = read_text(tmp_path, text, keys={"time": time}, **keys)
         assert [column.name for column in table.features] == inputs
-        assert table.positions("time") == [0]
+        assert table.positions("time") == [list(frame).index(time)]
 
 
 def test_the_task_is_inferred_and_can_be_overruled(tmp_path):
@@ -315,17 +322,17 @@ def test_the_task_is_inferred_and_can_be_overruled(tmp_path):
         ("adult.data", 14, (32_561, 15), {}),
         ("ENB2012_data.xlsx", "Y1", (768, 10), {}),
         ("ecoli.data", 8, (336, 9), {"rare_class": ["column 8"]}),
-        ("hour.csv", "cnt", (17_379, 17), {"leak": ["casual", "registered"], "time": ["dteday"]}),
-        ("parkinsons_updrs.data", "total_UPDRS", (5_875, 22), {"subject": ["subject#"]}),
+        ("hour.csv", "cnt", (17_379, 17), {}),
+        ("parkinsons_updrs.data", "total_UPDRS", (5_875, 22), {}),
         (
             "AirQualityUCI.csv",
             "C6H6(GT)",
             (9_357, 15),
-            {"leak": ["PT08.S2(NMHC)"], "time": ["Date"]},
+            {},
         ),
     ],
 )
 def test_public_tables(public_tables, name, target, shape, warnings):
     table = read(public_tables / name, target)
     assert (table.source_rows, len(table.columns)) == shape
-    assert {h.code: h.columns for h in hazards(table, Split())} == warnings
+    assert {h.code: h.columns for h in hazards(table, 5)} == warnings

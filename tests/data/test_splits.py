@@ -105,3 +105,62 @@ def test_a_dates_trend_stops_where_training_did():
     table.columns[0] = Column("day", "date", date_parts=["day"])
     inputs = Preparation.fit(table, np.arange(100), "standard").apply(table.values)
     assert inputs[100, 0] == inputs[99, 0] and inputs[100, 1] != inputs[99, 1]
+
+
+def answers(rows, columns, seed=0):
+    """Yes or no to each, with a shared leaning, and a target that follows none."""
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(rows, columns)) + 0.7 * random.normal(size=(rows, 1))
+    return (x > 0) * 1.0, random.integers(2, size=rows)
+
+
+@pytest.mark.parametrize("copies", [[4] * 100, [1, 1, 2] * 50, [1, 3, 5, 8] * 25])
+def test_copies_stay_together_in_a_table_of_yes_and_no(copies):
+    x, y = answers(len(copies), 10)
+    source = np.repeat(np.arange(len(copies)), copies)
+    for replicate in make_splits(table_of(x[source], y[source]), Split(), 0).replicates:
+        assert not {*source[replicate.test]} & {*source[replicate.seen]}
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(1000, 4), (400, 8), (400, 10)])
+def test_answers_that_repeat_by_chance_are_no_copies(rows, columns):
+    assert make_splits(table_of(*answers(rows, columns)), Split(), 0).units.max() == rows - 1
+
+
+def test_folds_of_mixed_groups_have_the_tables_shares_of_the_classes():
+    random = np.random.default_rng(0)
+    groups = np.repeat(np.arange(50), 20)
+    y = (random.random(1000) < np.where(groups < 10, 0.9, 0.05)) * 1
+    y[19::20] = 0  # a group's last row says nothing of it
+    table = with_role(table_of(np.column_stack([groups, random.random(1000)]), y), "group")
+    shares = [y[r.test].mean() for r in make_splits(table, Split(group=0), 0).replicates]
+    assert shares == pytest.approx([y.mean()] * 10, abs=0.02)
+
+
+def products(levels, rows_each, effect):
+    random = np.random.default_rng(0)
+    product = random.permutation(np.repeat(np.arange(levels), rows_each))
+    y = effect * random.normal(size=levels)[product] + random.normal(0, 0.1, len(product))
+    table = table_of(product[:, None] * 1.0, y)
+    table.columns[0] = Column("product", "category", levels=[*map(str, range(levels))])
+    return table, make_splits(table, Split(method="holdout", validation=0), 0).replicates[0]
+
+
+def test_many_levels_become_one_input_that_tells_the_target():
+    table, replicate = products(20_000, 8, effect=1)
+    inputs = Preparation.fit(table, replicate.train, "standard").inputs(table, replicate.train)
+    assert inputs.shape[1] == 1
+    for rows in (replicate.train, replicate.test):
+        assert np.corrcoef(inputs[rows, 0], table.y[rows])[0, 1] ** 2 > 0.97
+
+
+def test_no_rows_own_target_is_among_its_inputs():
+    table, replicate = products(500, 4, effect=1)
+    before = Preparation.fit(table, replicate.train, "standard").inputs(table, replicate.train)
+    table.values[replicate.test, 1] = 99
+    again = Preparation.fit(table, replicate.train, "standard").inputs(table, replicate.train)
+    np.testing.assert_array_equal(again, before)
+
+    table, replicate = products(2000, 3, effect=0)
+    inputs = Preparation.fit(table, replicate.train, "standard").inputs(table, replicate.train)
+    assert abs(np.corrcoef(inputs[replicate.train, 0], table.y[replicate.train])[0, 1]) < 0.05

@@ -1,3 +1,4 @@
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -7,13 +8,16 @@ from scipy import stats
 from sklearn import metrics as reference
 from sklearn.linear_model import LogisticRegression
 
+from layerlab.config import schema
 from layerlab.config.schema import Split, Training
 from layerlab.data.splits import make_splits
 from layerlab.data.task import Classification
 from layerlab.evaluation.effects import effects, grid_edges
 from layerlab.evaluation.selection import Candidates, choose, corrected_estimate
-from layerlab.evaluation.statistics import Design, holm
+from layerlab.evaluation.statistics import Design, holm, possible
 from layerlab.evaluation.study_runs import StudyRuns
+from layerlab.evaluation.tables import scores
+from layerlab.evaluation.verdict import make_verdict
 from layerlab.models import baselines, metrics
 from layerlab.models.runs import ModelRuns, NetworkFacts
 from layerlab.spreadsheet import as_text
@@ -170,3 +174,59 @@ def test_a_baseline_may_weight_classes_as_scikit_learn_would():
     assert metrics.score("balanced_accuracy", y[test], balanced) == pytest.approx(
         reference.balanced_accuracy_score(y[test], weighted.predict(x[test])), abs=0.03
     )
+
+
+def test_a_fold_that_lacks_a_class_gains_nothing_by_it():
+    y = np.r_[2, 2, np.arange(298) % 2]
+    predicted = np.eye(3)[np.where(y == 2, 0, y)]
+    folds = [slice(start, start + 100) for start in (0, 100, 200)]
+    areas = [reference.roc_auc_score(y == c, predicted[:, c]) for c in range(3)]
+    for metric, pooled in {
+        "balanced_accuracy": reference.balanced_accuracy_score(y, predicted.argmax(1)),
+        "f1": reference.f1_score(y, predicted.argmax(1), average="macro"),
+        "auc": np.mean(areas),
+    }.items():
+        each = [*map(metrics.Scorer(metric, y, predicted), folds)]
+        assert each == pytest.approx([pooled] * 3, abs=0.01), metric
+
+
+def test_intervals_are_possible_and_never_certain():
+    wilson = stats.binomtest(150, 150).proportion_ci(method="wilson")
+    assert possible("accuracy", 1.0, 1.0, 1.0, 150) == pytest.approx(wilson)
+    assert possible("accuracy", 0.9, 0.7, 1.1, 150) == (0.7, 1)
+    assert possible("loss", 0.05, -0.02, 0.12, 150) == (0, 0.12)
+    assert possible("r2", 0.4, -0.3, 1.1, 150) == (-0.3, 1)
+    assert np.isnan(possible("accuracy", 1.0, np.nan, np.nan, 150)).all()
+
+
+def test_a_network_is_needed_only_if_the_recommended_one_beats_the_baselines(tmp_path):
+    table = table_of(np.zeros((100, 1)) + np.arange(100)[:, None], np.zeros(100))
+    table.save(tmp_path / "table.npz")
+    make_splits(table, Split(), 0).save(tmp_path / "splits.npz")
+    level, wobble = np.linspace(1, 2, 10), np.resize([0.2, -0.2], 10)
+    losses = {"big": level, "small": level + 0.05 + wobble, "linear": level + 0.1 + wobble / 100}
+    files = {name: tmp_path / f"{name}.npz" for name in losses}
+    for name, size in {"big": 99, "small": 9, "linear": None}.items():
+        outcomes = {"status": np.full(10, "ok")}
+        if size:
+            numbers = ["epochs", "kept_epoch", "train_loss", "validation_loss", "train_error"]
+            outcomes |= dict.fromkeys(numbers, np.ones(10, int))
+        layers = dict.fromkeys(["dead", "silent", "saturated", "gradient"], np.zeros((10, 1)))
+        predicted, history = np.repeat(np.sqrt(losses[name]), 20), {"train_loss": np.ones((10, 1))}
+        ModelRuns(size and network([size], size), predicted, outcomes, history, layers).save(
+            files[name]
+        )
+    study = StudyRuns(tmp_path / "table.npz", tmp_path / "splits.npz", files)
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        verdict = make_verdict(study, scores(study), schema.Verdict(), [])
+    assert (verdict.best, verdict.recommended) == ("big", "small")
+    assert verdict.models["linear"].gap_p < 0.001 and verdict.network_needed is False
+
+
+@pytest.mark.parametrize("name", ["linear", "boosting"])
+def test_a_baseline_never_predicts_below_a_target_that_never_is(name):
+    x = np.random.default_rng(0).uniform(0, 5, (300, 1))
+    [replicate] = make_splits(table_of(x, x[:, 0]), Split(method="holdout"), 0).replicates
+    prices = np.exp(1.5 * x[:, 0]) * (x[:, 0] > 2)
+    assert baselines.predict(name, table_of(x, prices), replicate).min() >= 0
+    assert baselines.predict(name, table_of(x, prices - 50), replicate).min() < 0

@@ -1,7 +1,8 @@
 """The engine against Keras `fit`, and against itself with other company."""
 
+from contextlib import suppress
 from dataclasses import replace
-from itertools import repeat
+from itertools import product, repeat
 from typing import get_args
 
 import keras
@@ -11,14 +12,16 @@ import tensorflow as tf
 
 from layerlab.config import names
 from layerlab.config.networks import expand
-from layerlab.config.schema import Split
+from layerlab.config.schema import Split, Training
 from layerlab.data.dimensions import Dimensions
 from layerlab.data.splits import Replicate, make_splits
 from layerlab.data.table import Column
+from layerlab.errors import LayerlabError
 from layerlab.export.network import keras_model
 from layerlab.models.architecture import Architecture, resolve
 from layerlab.models.gradients.by_hand import Problem
 from layerlab.models.gradients.comparison import automatic
+from layerlab.models.pairing import paired
 from layerlab.models.training.engine import Engine
 from layerlab.models.training.forward import forward
 from layerlab.models.training.members import PreparedReplicate, make_member
@@ -43,18 +46,24 @@ def stack_of(table, sizes, layers=(5, 5), **options):
     return Engine(architecture, training, len(sizes), 40, max(sizes)), members
 
 
-def assert_agrees_with_keras(y, optimizer="sgd", keras_options=None, **options):
+def assert_agrees_with_keras(y, optimizer="sgd", keras_options=None, sizes=(27, 24), **options):
     # Four steps with a short last batch, beside three full ones.
     engine, members = stack_of(
-        table_of(X, y), [27, 24], optimizer=optimizer, learning_rate=0.02, **options
+        table_of(X, y), sizes, optimizer=optimizer, learning_rate=0.02, **options
     )
     for member, own in zip(members, engine.fit(members), strict=True):
         model = keras_model(engine.architecture, [member.weights])
-        if engine.architecture.activations[-1] == "sigmoid":  # train on the raw sigmoids
+        if (
+            engine.architecture.activations[-1] == "sigmoid" and y is CLASSES
+        ):  # train on the raw sigmoids
             model = keras.Model(model.input, model.layers[-1].output)
         settings = {"learning_rate": 0.02, **(keras_options or {})}
         settings |= {"weight_decay": 0.1} if optimizer == "adamw" else {}
-        model.compile(type(keras.optimizers.get(optimizer))(**settings), engine.training.loss)
+        model.compile(
+            type(keras.optimizers.get(optimizer))(**settings),
+            engine.training.loss,
+            run_eagerly=True,
+        )
         arrays = member.inputs, member.targets, member.row_weights
         history = model.fit(
             member.inputs[member.train],
@@ -72,6 +81,11 @@ def assert_agrees_with_keras(y, optimizer="sgd", keras_options=None, **options):
         np.testing.assert_allclose(own.weights, expected, atol=2e-5)
         np.testing.assert_allclose(own.history["train_loss"], history["loss"], rtol=1e-4)
         np.testing.assert_allclose(own.history["validation_loss"], history["val_loss"], rtol=1e-4)
+        # As an array, the output no longer leads Keras back to the sums before the activation.
+        scored = engine.loss(member.targets[30:], model(member.inputs[30:]).numpy())
+        assert np.mean(scored * member.row_weights[30:]) == pytest.approx(
+            history["val_loss"][-1], rel=1e-3
+        )
 
 
 @pytest.mark.parametrize("optimizer", get_args(names.Optimizer))
@@ -79,11 +93,50 @@ def test_each_optimiser_agrees_with_keras(optimizer):
     assert_agrees_with_keras(CLASSES, optimizer)
 
 
-@pytest.mark.parametrize("loss", sorted({*get_args(names.Loss)} - {"auto", *names.LOSS_ALIASES}))
-def test_each_loss_agrees_with_keras(loss):
-    assert_agrees_with_keras(
-        NUMBERS if loss in names.REGRESSION_LOSSES else CLASSES, "adam", loss=loss
-    )
+def allowed_pairings():
+    losses = sorted({*get_args(names.Loss)} - {"auto", *names.LOSS_ALIASES})
+    for y, loss, output in product(
+        [CLASSES, NUMBERS], losses, get_args(names.OutputActivation)[1:]
+    ):
+        task = table_of(X, y).task
+        with suppress(LayerlabError):
+            paired(Training(loss=loss, output_activation=output), task, "")
+            bounded = output in ("sigmoid", "tanh") and not task.labels
+            yield pytest.param(
+                y / 5 if bounded else y, loss, output, id=f"{task.name} {loss} {output}"
+            )
+
+
+@pytest.mark.parametrize(("y", "loss", "output"), list(allowed_pairings()))
+def test_each_pairing_of_loss_and_output_agrees_with_keras(y, loss, output):
+    assert_agrees_with_keras(y, "adam", sizes=[27], layers=[5], loss=loss, output_activation=output)
+
+
+def test_an_output_decides_the_loss_and_a_pairing_that_keras_would_mistrain_is_refused():
+    task = table_of(X, CLASSES).task
+    assert paired(Training(output_activation="sigmoid"), task, "")[0] == "binary_crossentropy"
+    for loss, output in ("categorical_crossentropy", "sigmoid"), ("binary_crossentropy", "softmax"):
+        with pytest.raises(LayerlabError, match="cannot train"):
+            paired(Training(loss=loss, output_activation=output), task, "")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"loss": "mean_squared_logarithmic_error"},
+        {"loss": "mean_absolute_percentage_error"},
+        {"loss": "poisson"},
+        {"loss": "mae", "output_activation": "softplus"},
+        {"output_activation": "sigmoid"},
+    ],
+    ids=str,
+)
+def test_a_pairing_learns_prices_and_predicts_none_below_zero(options):
+    x = blobs(400)[0]
+    table = table_of(x, 1e5 * np.exp(x[:, 0] / 2))
+    runs, replicates = train(table, [16], {"method": "holdout"}, epochs=100, **options)
+    assert score("r2", table, runs, replicates) > 0.8 and runs.predicted.min() >= 0
 
 
 def test_options_agree_with_keras():

@@ -31,7 +31,7 @@ LIST_OPTIONS = {
 }
 INIT_OPTIONS = {
     "drop": "a column to leave out",
-    "keep": "a column to use although it looks like an identifier",
+    "keep": "a column to use although it looks like an identifier or a leak",
     "categorical": "a column to read as categories",
     "numeric": "a column to read as numbers",
     "match_case": "a column whose names differ if their letter case does",

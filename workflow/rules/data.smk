@@ -33,7 +33,7 @@ checkpoint read:
     params:
         expected=lambda wildcards: source_checksum(wildcards.study),
         data=lambda wildcards: study(wildcards).data,
-        split_columns=lambda wildcards: study(wildcards).split.columns,
+        settings=lambda wildcards: study(wildcards).split,
     run:
         general.run(data.read, log, **input, **params, **output)
 

@@ -155,7 +155,7 @@ def refuse_misfits(name, facts):
             tensorflow.ensure_running()
         with refusing():
             size, whole = general.run(
-                data.preview, [], data=own.data, split_columns=own.split.columns
+                data.preview, [], data=own.data, settings=own.split
             )
     else:
         return

@@ -86,6 +86,7 @@ def resolved(name: str, study: Study) -> dict[str, Any]:
     """The study with its defaults filled in and no secret, as a config with the same results."""
     keys = study.model_dump(exclude={"training", "networks"}, exclude_none=True)
     keys["data"]["source"] = study.data.shareable
+    keys["split"] = study.split.given
     keys["networks"] = [network.as_entry() for network in expand(name, study)]
     return keys
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import (
     BeforeValidator,
     Field,
+    ValidationInfo,
     create_model,
     field_validator,
     model_validator,
@@ -30,8 +31,8 @@ Metric = Literal["loss", "accuracy", "balanced_accuracy", "f1", "auc", "rmse", "
 class Split(Section):
     """Which rows each replicate trains, stops and is tested on."""
 
-    method: Literal["kfold", "holdout", "time"] = "kfold"
-    """`time` tests each fold on rows later than all that it trained on."""
+    method: Literal["auto", "kfold", "holdout", "time"] = "auto"
+    """`time` tests on later rows. `auto` is `time` if the target drifts, and otherwise `kfold`."""
     folds: Annotated[int, Field(ge=2)] = 5
     """Folds per repeat, for `kfold` and `time`."""
     repeats: Count = 2
@@ -41,20 +42,24 @@ class Split(Section):
     validation: Annotated[float, Field(ge=0, lt=1)] = 0.2
     """Share of each training part kept for early stopping; 0 for none."""
     group: ColumnName | None = None
-    """Rows with the same value in this column stay on one side."""
+    """Rows that share this column stay on one side. Found from the table; `null` for none."""
     time: ColumnName | None = None
     """The date or number column that orders the rows, for `time`."""
     stratify: bool = True
     """Give each part the table's shares of the classes."""
     duplicates: Literal["auto", "together", "ignore"] = "auto"
-    """`auto` keeps identical rows on one side, unless repeats are natural to the table."""
+    """`auto` keeps identical rows on one side, unless they repeat by chance."""
     vary: Literal["both", "weights", "split"] = "both"
     """What changes from repeat to repeat: weights and batch order, the split, or both."""
 
     @model_validator(mode="before")
     @classmethod
     def _repeat_folds_only(cls, keys: Any) -> Any:
-        if isinstance(keys, dict) and str(keys.get("method")).lower() in ("holdout", "time"):
+        if not isinstance(keys, dict):
+            return keys
+        if keys.get("time") is not None and str(keys.get("method", "auto")).lower() == "auto":
+            keys = {**keys, "method": "time"}
+        if str(keys.get("method")).lower() in ("holdout", "time"):
             return {"repeats": 1, **keys}
         return keys
 
@@ -64,7 +69,7 @@ class Split(Section):
             raise ValueError("`method: time` and `time: COLUMN` go together; give both")
         if self.method == "time" and self.group is not None:
             raise ValueError("split by `time` or by `group`, not both")
-        if self.method == "kfold" and self.test is not None:
+        if self.method in ("auto", "kfold") and self.test is not None:
             raise ValueError("`test` needs `method: holdout` or `method: time`")
         if self.replicates > limits.REPLICATES:
             raise ValueError(f"folds × repeats is over the limit of {limits.REPLICATES:,}")
@@ -74,6 +79,24 @@ class Split(Section):
     def columns(self) -> dict[str, ColumnName]:
         """The `group` or `time` column, by role."""
         return self.model_dump(include={"group", "time"}, exclude_none=True)
+
+    @property
+    def finds_group(self) -> bool:
+        return "group" not in self.model_fields_set and self.time is None
+
+    @property
+    def finds_time(self) -> bool:
+        return self.method == "auto" and self.group is None
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """As a config, in which a key that is left out can differ from its default."""
+        keys = self.model_dump(exclude_none=True) | (
+            {} if self.finds_group else {"group": self.group}
+        )
+        if self.finds_time and "repeats" not in self.model_fields_set:
+            del keys["repeats"]
+        return keys
 
     @property
     def replicates(self) -> int:
@@ -91,11 +114,11 @@ class Training(Section):
     activation: names.Activation = "leaky_relu"
     """Activation of the hidden layers."""
     output_activation: names.OutputActivation = "auto"
-    """`auto` is softmax for classes (sigmoid with a binary loss), and linear for numbers."""
+    """`auto` is softmax for classes and linear for numbers, unless the loss needs another."""
     initializer: names.Initializer = "glorot_uniform"
     """Initialiser of the kernels. Biases start at zero."""
     loss: names.Loss = "auto"
-    """`auto` is cross-entropy for classes, and squared error for numbers."""
+    """`auto` is cross-entropy for classes (binary for sigmoids), and squared error for numbers."""
     optimizer: names.Optimizer = "adamw"
     """Keras's optimiser, with its defaults for all that is not set here."""
     learning_rate: Positive = 0.005
@@ -243,6 +266,11 @@ class Study(Section):
     """Figures from elsewhere, to set beside ours."""
     gradients: Gradients | None = None
     """A comparison of three ways to compute one network's gradient."""
+
+    @field_validator("split")
+    @classmethod
+    def _replay_finds_no_group(cls, split: Split, info: ValidationInfo) -> Split:
+        return split.model_copy(update={"group": split.group}) if info.data.get("replay") else split
 
     @model_validator(mode="after")
     def _replayable(self) -> Self:

@@ -77,7 +77,7 @@ class Data(Reading):
     drop: Columns = []
     """Columns to leave out."""
     keep: Columns = []
-    """Columns to use although they look like identifiers, counters or free text, or are `time`."""
+    """Columns to use although they look like identifiers, subjects, free text or leaks."""
     categorical: Columns = []
     """Columns to read as categories although they look like numbers or dates."""
     numeric: Columns = []

@@ -1,1 +1,1 @@
-"""From a file as people save it to typed columns, splits and network inputs."""
+"""From a source to a table with roles, its splits, and a network's inputs."""

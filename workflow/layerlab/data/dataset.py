@@ -7,7 +7,7 @@ import numpy as np
 
 from layerlab.config.schema import Split, TaskName
 from layerlab.data.hazards import Hazard, hazards
-from layerlab.data.splits import Splits
+from layerlab.data.splits import Splits, settled
 from layerlab.data.table import Column, Layout, Table
 from layerlab.facts import Facts, Number
 
@@ -37,9 +37,13 @@ class ColumnFacts(Facts):
     commonest: dict[str, int] = {}  # of categories
 
 
-class SplitSizes(Facts):
-    """Rows in the first replicate."""
+class SplitFacts(Facts):
+    """As settled on the table, with the rows of the first replicate."""
 
+    method: str
+    repeats: int
+    group: str | None
+    time: str | None
     independent_units: int
     train: int
     validation: int
@@ -56,7 +60,7 @@ class Dataset(Facts):
     source: Source
     columns: list[ColumnFacts]
     warnings: list[Hazard]
-    split: SplitSizes
+    split: SplitFacts
 
 
 def dataset(table: Table, splits: Splits, split: Split, name: str, checksum: str) -> Dataset:
@@ -70,8 +74,9 @@ def dataset(table: Table, splits: Splits, split: Split, name: str, checksum: str
         classes=dict(zip(table.classes, counts, strict=False)) or None,
         source=Source(name=name, checksum=checksum, rows=table.source_rows, **asdict(table.layout)),
         columns=[_described(column, table.values[:, i]) for i, column in enumerate(table.columns)],
-        warnings=hazards(table, split),
-        split=SplitSizes(
+        warnings=hazards(table, split.folds),
+        split=SplitFacts(
+            **settled(split, table).model_dump(include={"method", "repeats", "group", "time"}),
             independent_units=splits.units.max() + 1,
             train=len(first.train),
             validation=len(first.validation),

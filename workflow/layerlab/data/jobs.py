@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from layerlab.config.schema import Split
-from layerlab.config.table import ColumnName, Data
+from layerlab.config.table import Data
 from layerlab.data.dimensions import Dimensions
 from layerlab.data.source import file_at, local_path
 from layerlab.data.table import Table
@@ -31,16 +31,16 @@ def read(
     source: list[Path],
     expected: str,
     data: Data,
-    split_columns: dict[str, ColumnName],
+    settings: Split,
     table: Path,
     facts: Path,
 ) -> None:
     """`expected` is the checksum that the outputs are named for."""
-    from layerlab.data.reading import read_table
+    from layerlab.data.reading import study_table
 
     path = file_at(source[0]) if source else local_path(data)
     changed = path and path.stat().st_ctime_ns
-    typed = read_table(data, split_columns, path)
+    typed = study_table(data, settings, path)
     if path and (checksum(path), path.stat().st_ctime_ns) != (expected, changed):
         raise LayerlabError(f"{path} changed after this run began. Run again.")
     typed.save(table)
@@ -51,14 +51,14 @@ def read(
     ).save(facts)
 
 
-def preview(data: Data, split_columns: dict[str, ColumnName]) -> tuple[Dimensions | None, bool]:
+def preview(data: Data, settings: Split) -> tuple[Dimensions | None, bool]:
     """The dimensions of the first rows, and whether those are all. Errors are left to `read`."""
-    from layerlab.data.reading import read_table
+    from layerlab.data.reading import study_table
 
     if data.is_url:
         return None, False
     try:
-        table = read_table(data, split_columns, local_path(data), PREVIEW_ROWS)
+        table = study_table(data, settings, local_path(data), PREVIEW_ROWS)
     except (LayerlabError, OSError):
         return None, False
     return Dimensions.of(table), table.source_rows < PREVIEW_ROWS // 2

@@ -1,15 +1,18 @@
 """Turn a table's columns into network inputs, learning only from the rows given to `fit`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
+from layerlab.data.explaining import standardised
 from layerlab.data.table import Column, Table
 
 RAREST_LEVEL = 3  # rows; rarer categories are pooled with unseen ones
-MOST_LEVELS = 100
+MOST_LEVELS = 100  # with more, only those with 1% of the rows get an input of their own
+MOST_MEANS = 32  # classes, the commonest, whose shares stand for a level
+MEAN_FOLDS = 10
 QUANTILE_KNOTS = 64
 FENCE = 3  # in multiples of the central 98% range; values further out are clipped
 MISSING_LEVEL = -1
@@ -37,16 +40,45 @@ class Levels:
 
 
 @dataclass(frozen=True)
+class Means:
+    """Inputs for a category of many levels: each level's mean target, or shares of the classes,
+    standardised. A level with few rows is drawn towards 0, which unseen ones get."""
+
+    column: int
+    codes: list[int]  # in order
+    means: list[list[float]]  # inputs × codes
+
+    @classmethod
+    def fit(cls, column: int, values: np.ndarray, targets: np.ndarray) -> Self:
+        codes, level, counts = np.unique(_codes(values), return_inverse=True, return_counts=True)
+        means = []
+        for target in targets.T:
+            own = np.bincount(level, target) / counts
+            # A one-way analysis of variance says how far a level's own rows can be trusted.
+            within = ((target - own[level]) ** 2).sum() / max(len(target) - len(codes), 1)
+            between = max(target.var() - within, 0) * (len(codes) < len(target))
+            means.append((own * between / (between + within / counts + 1e-12)).round(6).tolist())
+        return cls(column, codes.astype(int).tolist(), means)
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        """Inputs × rows."""
+        known, codes = np.array(self.codes), _codes(values)
+        places = np.minimum(np.searchsorted(known, codes), len(known) - 1)
+        return np.array(self.means, np.float32)[:, places] * (known[places] == codes)
+
+
+@dataclass(frozen=True)
 class Preparation:
-    """Inputs are the scaled numbers, then marks for missing values, then categories."""
+    """Inputs are the scaled numbers, then marks for missing values, categories, and means."""
 
     scales: list[Scale]
     categories: list[Levels]
+    means: list[Means] = field(default_factory=list)
 
     @classmethod
     def fit(cls, table: Table, rows: np.ndarray, scaling: str, bins: int = 0) -> Self:
         """With `bins`, a number becomes its position among that many quantile bins."""
-        scales, categories = [], []
+        scales, categories, means = [], [], []
         for position in table.positions("feature"):
             column, values = table.columns[position], table.values[:, position][rows]
             if column.type != "category":
@@ -58,13 +90,16 @@ class Preparation:
                 ]
             elif _varies(values):
                 categories.append(Levels(position, _common_codes(values)))
-        return cls(scales, categories)
+                if len(np.unique(values)) > MOST_LEVELS:
+                    means.append(Means.fit(position, values, _targets(table, rows)))
+        return cls(scales, categories, means)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         return cls(
             [Scale(**scale) for scale in stored["scales"]],
             [Levels(**levels) for levels in stored["categories"]],
+            [Means(**means) for means in stored.get("means", [])],
         )
 
     @property
@@ -74,6 +109,7 @@ class Preparation:
             *(scale.column for scale in self.scales),
             *(scale.column for scale in self.scales if scale.marks_missing),
             *(levels.column for levels in self.categories for _ in levels.codes),
+            *(means.column for means in self.means for _ in means.means),
         ]
 
     @property
@@ -88,6 +124,19 @@ class Preparation:
             inputs[position] = one_input
         return inputs.T
 
+    def inputs(self, table: Table, fitted: np.ndarray) -> np.ndarray:
+        """For all of a table's rows. Those that were `fitted` get means of other rows only, or
+        their own targets would be among their inputs."""
+        inputs, end = self.apply(table.values), self.width
+        folds = np.random.default_rng(0).permutation(len(fitted)) % MEAN_FOLDS
+        for means in reversed(self.means):
+            own, end = slice(end - len(means.means), end), end - len(means.means)
+            values, targets = table.values[fitted, means.column], _targets(table, fitted)
+            for held in (folds == fold for fold in range(MEAN_FOLDS)):
+                others = Means.fit(means.column, values[~held], targets[~held])
+                inputs[fitted[held], own] = others.apply(values[held]).T
+        return inputs
+
     def _inputs(self, values: np.ndarray) -> Iterator[np.ndarray]:
         for scale in self.scales:
             part = _part(values[:, scale.column], scale.part)
@@ -97,8 +146,10 @@ class Preparation:
             if scale.marks_missing:
                 yield np.isnan(values[:, scale.column])
         for levels in self.categories:
-            codes = np.nan_to_num(values[:, levels.column], nan=MISSING_LEVEL)
+            codes = _codes(values[:, levels.column])
             yield from (codes == code for code in levels.codes)
+        for means in self.means:
+            yield from means.apply(values[:, means.column])
 
 
 def _varies(values: np.ndarray) -> bool:
@@ -106,10 +157,23 @@ def _varies(values: np.ndarray) -> bool:
     return not (np.isnan(values).all() or (values == values[0]).all())
 
 
+def _codes(values: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(values, nan=MISSING_LEVEL)
+
+
 def _common_codes(values: np.ndarray) -> list[int]:
-    codes, counts = np.unique(np.nan_to_num(values, nan=MISSING_LEVEL), return_counts=True)
-    commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
-    return sorted(int(codes[i]) for i in commonest if counts[i] >= RAREST_LEVEL)
+    codes, counts = np.unique(_codes(values), return_counts=True)
+    fewest = max(RAREST_LEVEL, len(values) / MOST_LEVELS * (len(codes) > MOST_LEVELS))
+    return codes[counts >= fewest].astype(int).tolist()
+
+
+def _targets(table: Table, rows: np.ndarray) -> np.ndarray:
+    """Rows × what a level's means are taken of. Of two classes, one says all."""
+    y = table.y[rows]
+    if not table.classes:
+        return standardised(y[:, None])
+    commonest = np.argsort(-np.bincount(y, minlength=len(table.classes)), kind="stable")
+    return standardised(1.0 * (y[:, None] == commonest[: MOST_MEANS if len(commonest) > 2 else 1]))
 
 
 def _parts(column: Column) -> list[str]:

@@ -6,13 +6,15 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from layerlab.config.schema import Split
 from layerlab.config.table import ColumnName, Data
-from layerlab.data import roles, source
-from layerlab.data.cells import Cells, cells_of, read_cells
-from layerlab.data.spelling import as_listed
+from layerlab.data import honesty, source
+from layerlab.data.reader import roles
+from layerlab.data.reader.cells import Cells, cells_of, read_cells
+from layerlab.data.reader.spelling import as_listed
+from layerlab.data.reader.totals import refuse_totals
+from layerlab.data.reader.values import ColumnReader, Hints
 from layerlab.data.table import Column, Table, Typed
-from layerlab.data.totals import refuse_totals
-from layerlab.data.values import ColumnReader, Hints
 from layerlab.errors import LayerlabError
 from layerlab.files import checksum
 
@@ -20,7 +22,18 @@ Keys = dict[str, ColumnName]  # the `group` or `time` column, by role
 OPPOSITES = (("drop", "keep"), ("categorical", "numeric"), ("match_case", "ignore_case"))
 
 
-def read_table(data: Data, keys: Keys, path: Path | None, most_rows: int | None = None) -> Table:
+def study_table(data: Data, split: Split, path: Path | None, most_rows: int | None = None) -> Table:
+    """The table, with the group or time column that `split` leaves open. Stops at a leak."""
+    return read_table(data, split.columns, path, most_rows, split)
+
+
+def read_table(
+    data: Data,
+    keys: Keys,
+    path: Path | None,
+    most_rows: int | None = None,
+    split: Split | None = None,
+) -> Table:
     """Read the file at `path`, or the scikit-learn set that `data` names."""
     if path and data.sha256:
         source.verify(checksum(path), data)
@@ -33,9 +46,10 @@ def read_table(data: Data, keys: Keys, path: Path | None, most_rows: int | None 
             cells = _from_sklearn(data.source.removeprefix(source.SKLEARN), data.skip)
             if data.target == "target":
                 data = data.model_copy(update={"target": len(cells.names) - 1})
-        return _typed(cells, data, keys)
+        return _typed(cells, data, keys, split)
     except LayerlabError as error:
-        raise LayerlabError(f"{data.shareable}: {error}") from None
+        error.args = (f"{data.shareable}: {error}",)
+        raise
 
 
 def _from_sklearn(name: str, skip: list[int]) -> Cells:
@@ -59,7 +73,7 @@ def _from_sklearn(name: str, skip: list[int]) -> Cells:
     return cells_of(pa.table(columns), skip)
 
 
-def _typed(cells: Cells, data: Data, keys: Keys) -> Table:
+def _typed(cells: Cells, data: Data, keys: Keys, split: Split | None) -> Table:
     reader = ColumnReader(cells, data, not_missing=data.not_missing)
     listed = {
         key: {cells.find(name, f"data.{key}") for name in getattr(data, key)}
@@ -98,9 +112,7 @@ def _typed(cells: Cells, data: Data, keys: Keys) -> Table:
             column = replace(column, role="group", reason="`split.group`")
         elif position in key_roles:
             column, column_values = reader.infer(position, hints(position))
-            use = "an input too" if position in keep else "no input, unless under `data.keep`"
-            reason = f"`split.time`, and {use}; {column.reason}"
-            column = replace(column, role="time", reason=reason, kept=position in keep)
+            column = honesty.as_time(column, "`split.time`", position in keep, position in drop)
         elif position in drop:
             column, column_values = _dropped(reader, position)
         else:
@@ -116,19 +128,29 @@ def _typed(cells: Cells, data: Data, keys: Keys) -> Table:
         if column.type == "number" and column.is_input and not np.isnan(values[:, position]).all():
             ends = np.fmin.reduce(values[:, position]), np.fmax.reduce(values[:, position])
             column = replace(column, span=[*map(float, ends)])
-        columns.append(
-            column if column.role in ("feature", "target") else replace(column, levels=[])
-        )
+        columns.append(column)
 
     _refuse_twins(cells, columns)
     table = Table(columns, cells.layout, len(y), values, rows, cells.lines[rows])
+    if split:
+        chosen = honesty.Listed(keep, drop, listed["categorical"], listed["numeric"])
+        table = honesty.with_keys(table, split, chosen)
+        honesty.refuse_leaks(table, chosen)
+    return _usable(table)
+
+
+def _usable(table: Table) -> Table:
+    """Without the names in columns that are not used, which would travel with the model."""
+    columns = [
+        c if c.role in ("feature", "target") else replace(c, levels=[]) for c in table.columns
+    ]
     if not table.features:
         reasons = "; ".join(f"{c.name}: {c.reason}" for c in columns if c.role == "dropped")
         raise LayerlabError(
             f"no column is left to predict from ({reasons or 'there is only the target'}). "
             "List those to use under `data.keep`."
         )
-    return table
+    return replace(table, columns=columns)
 
 
 def _refuse_twins(cells: Cells, columns: list[Column]) -> None:

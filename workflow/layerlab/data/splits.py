@@ -1,5 +1,7 @@
 """The replicates of a study, which all of its models share."""
 
+import hashlib
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -16,11 +18,13 @@ from layerlab.files import read_arrays, read_facts, write_arrays
 PARTS = ("train", "validation", "test")
 Parts = tuple[np.ndarray, np.ndarray, np.ndarray]
 NATURAL_REPEATS = 0.05  # share of rows that repeat even when each column is shuffled alone
+SATURATED = 0.75  # from this share on, new rows will mostly be repeats too
+MOST_BALANCED_GROUPS = 2_000  # more are dealt out by class, which is faster and as even
 
 
 @dataclass(frozen=True)
 class Replicate:
-    """Positions in the table. Replicates with equal `split` have the same rows."""
+    """Positions in the table. Replicates with equal `split` test the same rows."""
 
     train: np.ndarray
     validation: np.ndarray
@@ -58,7 +62,20 @@ class Splits:
         return cls(replicates, arrays["units"])
 
 
+def settled(split: Split, table: Table) -> Split:
+    """With the method and columns that were found in the table, by name."""
+    keys = split.given | {
+        role: table.columns[position].name
+        for role in ("group", "time")
+        for position in table.positions(role)
+    }
+    if split.method == "auto":
+        keys["method"] = "time" if "time" in keys else "kfold"
+    return Split.model_validate(keys)
+
+
 def make_splits(table: Table, split: Split, seed: int, replay: bool = False) -> Splits:
+    split, numbers = settled(split, table), dict[bytes, int]()
     units = np.arange(len(table.rows)) if replay else _units(table, split)
     replicates: list[Replicate] = []
     for repeat in range(split.repeats):
@@ -69,7 +86,7 @@ def make_splits(table: Table, split: Split, seed: int, replay: bool = False) -> 
             folds = list(_by_time(table, split))
         else:
             folds = list(_at_random(table, units, split, np.random.default_rng([seed, draw])))
-        for fold, (train, validation, test) in enumerate(folds):
+        for train, validation, test in folds:
             if len(train) < 2 or not len(test) or (split.validation and not len(validation)):
                 kind = "distinct rows" if split.group is None else f"groups of {split.group!r}"
                 raise LayerlabError(
@@ -78,7 +95,7 @@ def make_splits(table: Table, split: Split, seed: int, replay: bool = False) -> 
                     "`split.test` or `split.validation`."
                 )
             stream = 0 if split.vary == "split" else len(replicates)
-            number = draw * len(folds) + fold
+            number = numbers.setdefault(hashlib.sha256(test.tobytes()).digest(), len(numbers))
             replicates.append(Replicate(train, validation, test, number, stream, replay))
     return Splits(replicates, units)
 
@@ -91,14 +108,15 @@ def _units(table: Table, split: Split) -> np.ndarray:
             table.values[:, table.positions("feature") + table.positions("target")]
         )
         repeated = copies.max() + 1 < len(copies)
-        if repeated and (split.duplicates == "together" or not _repeats_are_natural(table)):
+        if repeated and (split.duplicates == "together" or not _repeats_are_natural(table, copies)):
             units = copies
     if split.group is None:
         return units
     from scipy.sparse import coo_array, csgraph  # slow to import, and only groups need it
 
     # A copy of a row in another group ties the two groups together.
-    groups = identical_rows(table.values[:, table.positions("group")])
+    named = table.values[:, table.positions("group")]
+    groups = identical_rows(np.where(np.isnan(named), 0.5 + np.arange(len(named))[:, None], named))
     nodes = 2 * len(units)
     links = coo_array((np.ones(len(units)), (units, len(units) + groups)), shape=(nodes, nodes))
     joined = np.unique(csgraph.connected_components(links)[1][units], return_inverse=True)[1]
@@ -113,21 +131,28 @@ def identical_rows(values: np.ndarray) -> np.ndarray:
     return np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in rows])
 
 
-def _repeats_are_natural(table: Table) -> bool:
-    shuffled = np.random.default_rng(0).permuted(
-        table.values[:, table.positions("feature")], axis=0
-    )
-    return bool(identical_rows(shuffled).max() + 1 < (1 - NATURAL_REPEATS) * len(shuffled))
+def _repeats_are_natural(table: Table, copies: np.ndarray) -> bool:
+    """Whether rows repeat as they would by chance, in a table of few possible rows."""
+    features = table.values[:, table.positions("feature")]
+    possible = identical_rows(np.random.default_rng(0).permuted(features, axis=0)).max() + 1
+    if not NATURAL_REPEATS < 1 - possible / len(features) < SATURATED:
+        return bool(1 - possible / len(features) >= SATURATED)
+    # Columns that go together make rows repeat more, but where chance gives pairs it gives triples.
+    once, twice, thrice = np.bincount(np.bincount(copies), minlength=4)[1:4]
+    paired = twice**2 > 1.5 * once * (thrice + 2 * np.sqrt(thrice) + 1)
+    return bool(copies.max() + 1 > possible / 2 and not paired)
 
 
 def _at_random(
     table: Table, units: np.ndarray, split: Split, random: np.random.Generator
 ) -> Iterator[Parts]:
     # Units are dealt out class by class. Unlike scikit-learn's splitters, this stratifies
-    # groups, a validation part and classes of any size in one way, and in linear time.
+    # copies, a validation part and classes of any size in one way, and in linear time.
     strata = np.zeros(units.max() + 1, np.int64)
     if table.classes and split.stratify:
-        strata[units] = table.y
+        pairs, rows = np.unique(units * len(table.classes) + table.y, return_counts=True)
+        unit, label = np.divmod(pairs[np.argsort(rows, kind="stable")], len(table.classes))
+        strata[unit] = label  # its commonest class is written last
 
     def shuffled(chosen: np.ndarray) -> np.ndarray:
         chosen = random.permutation(chosen)
@@ -143,6 +168,8 @@ def _at_random(
     everything = np.arange(len(strata))
     if split.method == "holdout":
         tests = [set_aside(everything, split.test or HOLDOUT_SHARE)]
+    elif split.group is not None and strata.any() and len(strata) <= MOST_BALANCED_GROUPS:
+        tests = _balanced_groups(table.y, units, split.folds, random)
     else:
         deck = shuffled(everything)
         tests = [deck[fold :: split.folds] for fold in range(split.folds)]
@@ -154,9 +181,22 @@ def _at_random(
         yield train, validation, tested
 
 
+def _balanced_groups(
+    y: np.ndarray, units: np.ndarray, folds: int, random: np.random.Generator
+) -> list[np.ndarray]:
+    """Each fold's groups, which between them have the table's shares of the classes."""
+    from sklearn.model_selection import StratifiedGroupKFold  # slow to import
+
+    if folds > min(units.max() + 1, np.bincount(y).max()):
+        return [units[:0]]
+    splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=random.integers(2**31))
+    with warnings.catch_warnings(action="ignore"):  # of rare classes
+        return [np.unique(units[test]) for _, test in splitter.split(y, y, units)]
+
+
 def _by_time(table: Table, split: Split) -> Iterator[Parts]:
     """A growing window: training, then validation, then test. Equal times stay together."""
-    times = table.values[:, table.positions("time")[0]]
+    times = np.nan_to_num(table.values[:, table.positions("time")[0]], nan=-np.inf)
     order = np.argsort(times, kind="stable")
     ordered = times[order]
 

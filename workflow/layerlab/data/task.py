@@ -11,6 +11,22 @@ from layerlab.config.schema import TaskName
 
 
 @dataclass(frozen=True)
+class Scaling:
+    """A number is centre + spread × a model's output, and never below the floor."""
+
+    centre: float = 0.0
+    spread: float = 1.0
+    floor: float | None = None
+
+
+UNSCALED = Scaling()
+
+
+def floor_of(targets: np.ndarray) -> float | None:
+    return 0.0 if targets.min() >= 0 else None
+
+
+@dataclass(frozen=True)
 class Task(ABC):
     """Targets are class codes or numbers. Predictions are rows × classes, or numbers."""
 
@@ -33,11 +49,11 @@ class Task(ABC):
         """From the table's stored values."""
 
     @abstractmethod
-    def encode(self, targets: np.ndarray, centre: float = 0, spread: float = 1) -> np.ndarray:
+    def encode(self, targets: np.ndarray, scaling: Scaling = UNSCALED) -> np.ndarray:
         """Rows × outputs that a network should give."""
 
     @abstractmethod
-    def decode(self, outputs: np.ndarray, centre: float, spread: float) -> np.ndarray:
+    def decode(self, outputs: np.ndarray, scaling: Scaling) -> np.ndarray:
         """A network's outputs as predictions."""
 
     @abstractmethod
@@ -66,10 +82,10 @@ class Classification(Task):
     def targets(self, column: np.ndarray) -> np.ndarray:
         return column.astype(np.int64)
 
-    def encode(self, targets: np.ndarray, centre: float = 0, spread: float = 1) -> np.ndarray:
+    def encode(self, targets: np.ndarray, scaling: Scaling = UNSCALED) -> np.ndarray:
         return np.eye(self.outputs, dtype=np.float32)[targets]
 
-    def decode(self, outputs: np.ndarray, centre: float, spread: float) -> np.ndarray:
+    def decode(self, outputs: np.ndarray, scaling: Scaling) -> np.ndarray:
         positive = np.maximum(outputs, np.float32(1e-30))  # sigmoids can all be zero
         return positive / positive.sum(axis=1, keepdims=True)
 
@@ -97,11 +113,12 @@ class Regression(Task):
     def targets(self, column: np.ndarray) -> np.ndarray:
         return column
 
-    def encode(self, targets: np.ndarray, centre: float = 0, spread: float = 1) -> np.ndarray:
-        return ((targets - centre) / spread)[:, None]
+    def encode(self, targets: np.ndarray, scaling: Scaling = UNSCALED) -> np.ndarray:
+        return ((targets - scaling.centre) / scaling.spread)[:, None]
 
-    def decode(self, outputs: np.ndarray, centre: float, spread: float) -> np.ndarray:
-        return centre + spread * outputs[:, 0].astype(float)
+    def decode(self, outputs: np.ndarray, scaling: Scaling) -> np.ndarray:
+        numbers = scaling.centre + scaling.spread * outputs[:, 0].astype(float)
+        return numbers if scaling.floor is None else np.maximum(numbers, scaling.floor)
 
     def constant(self, seen: np.ndarray, rows: int) -> np.ndarray:
         return np.full(rows, seen.mean())

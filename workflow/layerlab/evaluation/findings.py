@@ -119,7 +119,7 @@ class Verdict(Facts):
     estimate_interval: dict[str, tuple[Number, Number]]
     network_needed: bool | None
     best_baseline: str | None
-    baselines: dict[str, Contest]
+    baselines: dict[str, Contest]  # against the recommended network
     reliable: bool
     task: TaskName
     metric: str

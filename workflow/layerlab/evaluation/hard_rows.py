@@ -41,7 +41,7 @@ def hard_rows(study: StudyRuns) -> tuple[pd.DataFrame, HardRows]:
     hard = ranked[: max(LISTED[0], int(LISTED[1] * len(y)))]
 
     everything = np.arange(len(y))
-    points = Preparation.fit(table, everything, "standard").apply(table.values)
+    points = Preparation.fit(table, everything, "standard").inputs(table, everything)
     sample = np.sort(np.random.default_rng(0).permutation(everything)[:MAPPED_ROWS])
     near, distance = _neighbours(points, np.concatenate([hard, sample]))
     low, high = np.quantile(distance[len(hard) :], [0.25, 0.75])

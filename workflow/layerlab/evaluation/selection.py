@@ -61,21 +61,16 @@ def corrected_estimate(
     for times in drawn:
         times[:] = np.bincount(random.integers(count, size=count), minlength=count)
 
-    def scores(name: str, predicted: np.ndarray, lines: slice, weights: np.ndarray) -> np.ndarray:
+    def scores(scorer: metrics.Scorer, lines: slice, weights: np.ndarray) -> np.ndarray:
         step = max(1, DRAWN_VALUES // len(units[lines]))
         blocks = (weights[i : i + step].take(units[lines], 1) for i in range(0, len(weights), step))
-        return np.concatenate(
-            [
-                metrics.weighted(name, actual[lines], predicted[lines], b.astype(float))
-                for b in blocks
-            ]
-        )
+        return np.concatenate([scorer.weighted(lines, block.astype(float)) for block in blocks])
 
     errors = np.empty((draws, len(candidates.names), len(study.spans)))
     for network, name in enumerate(candidates.names):
-        predicted = ModelRuns.load(study.models[name]).predicted
+        scorer = metrics.Scorer(metric, actual, ModelRuns.load(study.models[name]).predicted)
         for replicate, span in enumerate(study.spans):
-            errors[:, network, replicate] = scores(metric, predicted, span, drawn)
+            errors[:, network, replicate] = scores(scorer, span, drawn)
     errors = design.per_split(metrics.as_error(metric, errors))
     chosen = np.array([choose(one, candidates, design)[1] for one in errors])
 
@@ -84,18 +79,16 @@ def corrected_estimate(
         predicted = ModelRuns.load(study.models[candidates.names[network]]).predicted
         left_out = drawn[chosen == network] == 0
         for name, values in estimates.items():
-            pooled = metrics.as_error(name, scores(name, predicted, slice(None), left_out))
-            error = pooled * _per_fold_over_pooled(study, name, predicted)
+            scorer = metrics.Scorer(name, actual, predicted)
+            pooled = metrics.as_error(name, scores(scorer, slice(None), left_out))
+            error = pooled * _per_fold_over_pooled(study, scorer)
             values[chosen == network] = metrics.as_error(name, error)
     return estimates
 
 
-def _per_fold_over_pooled(study: StudyRuns, metric: str, predicted: np.ndarray) -> float:
+def _per_fold_over_pooled(study: StudyRuns, scorer: metrics.Scorer) -> float:
     """A draw leaves too few rows in a fold to score it alone, so they are pooled. But runs.csv
     scores each fold, and a trend between folds would flatter a pooled R²."""
-    scores = [
-        metrics.score(metric, study.actual[span], predicted[span])
-        for span in (slice(None), *study.spans)
-    ]
-    pooled, *folds = metrics.as_error(metric, np.array(scores))
+    scores = np.array([*map(scorer, (slice(None), *study.spans))])
+    pooled, *folds = metrics.as_error(scorer.metric, scores)
     return float(np.nanmean(folds) / pooled) if pooled > 0 and np.isfinite(folds).any() else 1.0

@@ -9,6 +9,7 @@ from scipy import special
 
 from layerlab.data.splits import Replicate
 from layerlab.evaluation.findings import Gap
+from layerlab.models.metrics import HIGHER_IS_BETTER, SHARES
 
 ALPHA = 0.05
 
@@ -62,3 +63,15 @@ def holm(p_values: Sequence[float]) -> np.ndarray:
 def adjusted(family: Sequence[Gap]) -> list[Gap]:
     p_values = holm([gap.p for gap in family]).tolist()
     return [gap.model_copy(update={"p": p}) for gap, p in zip(family, p_values, strict=True)]
+
+
+def possible(metric: str, mean: float, low: float, high: float, rows: int) -> tuple[float, float]:
+    """An interval within what the metric allows. A share's is at least Wilson's for this many
+    independent rows, as folds that all score 1 do not show that new rows will."""
+    if metric in SHARES:
+        z = special.ndtri(1 - ALPHA / 2)
+        reach = z * np.sqrt(max(mean * (1 - mean), 0) / rows + z**2 / 4 / rows**2)
+        ends = (mean + z**2 / 2 / rows + np.array([-reach, reach])) / (1 + z**2 / rows)
+        low, high = np.minimum(low, ends[0]), np.maximum(high, ends[1])
+    bounds = -np.inf if metric == "r2" else 0, 1 if metric in HIGHER_IS_BETTER else np.inf
+    return float(np.clip(low, *bounds)), float(np.clip(high, *bounds))

@@ -52,5 +52,14 @@ class StudyRuns:
     def actual(self) -> np.ndarray:
         return np.asarray(self.table.y[self.tested])
 
+    def independent_rows(self, metric: str) -> int:
+        """The rows, copies or groups that were tested. Where each class counts the same, the
+        harmonic mean of the classes' numbers stands for each."""
+        units = self.splits.units[self.tested]
+        if metric not in ("balanced_accuracy", "f1", "auc"):
+            return len(np.unique(units))
+        counts = np.array([len(np.unique(units[self.actual == c])) for c in np.unique(self.actual)])
+        return max(1, round(len(counts) ** 2 / (1 / counts).sum()))
+
     def __iter__(self) -> Iterator[tuple[str, ModelRuns]]:
         return ((name, ModelRuns.load(path)) for name, path in self.models.items())

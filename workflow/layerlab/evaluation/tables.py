@@ -23,9 +23,7 @@ def scores(study: StudyRuns) -> pd.DataFrame:
 
 def _scores(study: StudyRuns, name: str, runs: ModelRuns) -> pd.DataFrame:
     tests = {
-        f"test_{metric}": [
-            metrics.score(metric, study.actual[span], runs.predicted[span]) for span in study.spans
-        ]
+        f"test_{metric}": [*map(metrics.Scorer(metric, study.actual, runs.predicted), study.spans)]
         for metric in study.table.task.metrics
     }
     replicates = np.arange(len(study.spans))

@@ -23,7 +23,7 @@ from layerlab.evaluation.findings import (
 )
 from layerlab.evaluation.patterns import confusion
 from layerlab.evaluation.selection import TOLERATED_FAILURES, Candidates, choose, corrected_estimate
-from layerlab.evaluation.statistics import ALPHA, Design, adjusted
+from layerlab.evaluation.statistics import ALPHA, Design, adjusted, possible
 from layerlab.evaluation.study_runs import StudyRuns
 from layerlab.models import metrics
 from layerlab.models.runs import DEAD_LAYER, ModelRuns
@@ -59,12 +59,15 @@ def make_verdict(
     best, recommended = (
         names[i] for i in choose(np.array([errors[name] for name in names]), candidates, design)
     )
-    baselines = {
-        name: _against(name, {n: errors[n] for n in [name, *names]}, best, design)
-        for name in models
-        if name not in networks
-    }
-    gaps = _gaps({name: errors[name] for name in names}, best, design) | baselines
+    behind_best, baselines = (
+        {
+            name: _against(name, {n: errors[n] for n in [name, *names]}, network, design)
+            for name in models
+            if name not in networks
+        }
+        for network in (best, recommended)
+    )
+    gaps = _gaps({name: errors[name] for name in names}, best, design) | behind_best
     for name, gap in gaps.items():
         fields = {f"gap_{key}": getattr(gap, key) for key in Gap.model_fields}
         models[name] = models[name].model_copy(update=fields)
@@ -72,7 +75,7 @@ def make_verdict(
     margin = settings.margin or DEFAULT_MARGIN * float(np.nanmean(errors[best]))
     splits = len(errors[best])
     draws = {
-        f"test_{name}": values[~np.isnan(values)] if np.isfinite(values).any() else values
+        name: values[~np.isnan(values)] if np.isfinite(values).any() else values
         for name, values in corrected_estimate(study, candidates, design, metric).items()
     }
     own, by_time = scores[scores.model == recommended], bool(study.table.positions("time"))
@@ -81,9 +84,14 @@ def make_verdict(
         recommended=recommended,
         best=best,
         evidence=_evidence(recommended, best, {n: errors[n] for n in names}, gaps, margin, design),
-        estimate={name: values.mean() for name, values in draws.items()},
+        estimate={f"test_{name}": values.mean() for name, values in draws.items()},
         estimate_interval={
-            name: _expected_range(values, own[name].to_numpy(), design, by_time)
+            f"test_{name}": possible(
+                name,
+                values.mean(),
+                *_expected_range(values, own[f"test_{name}"].to_numpy(), design, by_time),
+                study.independent_rows(name),
+            )
             for name, values in draws.items()
         },
         network_needed=wins if baselines and splits > 1 else None,
@@ -135,13 +143,15 @@ def _expected_range(
 def _summaries(study: StudyRuns, scores: pd.DataFrame, design: Design, metric: str) -> Summaries:
     by_model, standings = scores.groupby("model"), failures.standings(scores, design)
     models: Summaries = {}
+    rows = {ranked: study.independent_rows(ranked) for ranked in ("loss", metric)}
     for name, runs in study:
         lines = by_model.get_group(name)
         fields = {"model": name, "replicates": len(lines), "failed": sum(lines.status != "ok")}
         fields |= lines.filter(regex="^test_").mean().to_dict()
-        for ranked in dict.fromkeys(["loss", metric]):
+        for ranked in rows:
             interval = design.interval(design.per_split(lines[f"test_{ranked}"].to_numpy()))
-            fields |= {f"test_{ranked}_low": interval.low, f"test_{ranked}_high": interval.high}
+            low, high = possible(ranked, interval.mean, interval.low, interval.high, rows[ranked])
+            fields |= {f"test_{ranked}_low": low, f"test_{ranked}_high": high}
         if not runs.network:
             models[name] = BaselineSummary.model_validate({"kind": "baseline", **fields})
             continue

@@ -12,6 +12,7 @@ from layerlab.models.training.forward import forward
 from layerlab.models.training.members import PreparedReplicate
 
 SAMPLE = 1_000
+SHUFFLED_COLUMNS = 200  # those of most importance as nodes
 SHUFFLED_ROWS = 3_000  # per column: a small table is shuffled several times
 DRAWN_NODES = 10  # per layer
 DRAWN_CLASSES = 6
@@ -27,8 +28,11 @@ def importance(
     """`weights` are the first ensemble member's, which the diagram shows."""
     random = np.random.default_rng(0)
     rows = random.permutation(len(table.rows))[:SAMPLE]
-    inputs, y = prepared.preparation.apply(table.values[rows]), table.y[rows]
-    sources = np.array(prepared.preparation.sources or table.positions("feature")[:1])
+    inputs = prepared.preparation.inputs(table, prepared.replicate.train)[rows]
+    y, sources = (
+        table.y[rows],
+        np.array(prepared.preparation.sources or table.positions("feature")[:1]),
+    )
     columns = list(dict.fromkeys(sources.tolist()))
     copies = max(1, min(SHUFFLED_ROWS, 20 * SHUFFLED_ROWS // len(columns)) // len(rows))
     predict = tf.function(model, autograph=False)
@@ -38,24 +42,31 @@ def importance(
         x[:, own] = random.permutation(x[:, own])
         return metrics.score("loss", np.tile(y, copies), prepared.predictions(predict(x).numpy()))
 
-    intact = loss(None)
     names = [table.columns[column].name for column in columns]
     # From the embedded inputs of the first layer back to the table's columns.
     widths = np.where(
         np.arange(len(sources)) < architecture.numbers, architecture.embedded_units, 1
     )
-    belongs = (np.repeat(sources, widths)[:, None] == columns).astype(np.float32)
+    place = {column: number for number, column in enumerate(columns)}
+    owners = np.repeat([place[column] for column in sources.tolist()], widths)
+
+    def by_column(values: np.ndarray) -> np.ndarray:
+        sums = np.zeros((len(columns), values.shape[1]), np.float32)
+        np.add.at(sums, owners, values)
+        return sums
 
     labels = np.argsort(-np.bincount(y), kind="stable")[:DRAWN_CLASSES] if table.classes else [0]
     labels = sorted(label for label in labels if not table.classes or label in y)
     nodes = node_importance(architecture, weights, inputs, y if table.classes else None, labels)
-    nodes[0] = nodes[0] @ belongs
+    nodes[0] = by_column(nodes[0].T).T
     dense = architecture.unflatten(weights)[: 2 * len(architecture.kernels)]
     kernels = [np.abs(kernel) for kernel in dense[::2]]
-    kernels[0] = np.sqrt(belongs.T @ kernels[0] ** 2)
+    kernels[0] = np.sqrt(by_column(kernels[0] ** 2))
     drawn = [np.sort(np.argsort(-np.abs(n).max(axis=0))[:DRAWN_NODES]) for n in nodes]
     drawn.append(np.array(labels))
-    rises = {name: loss(column) - intact for name, column in zip(names, columns, strict=True)}
+    shuffled = np.sort(np.argsort(-np.abs(nodes[0]).max(axis=0))[:SHUFFLED_COLUMNS])
+    intact = loss(None)
+    rises = {names[i]: loss(columns[i]) - intact for i in shuffled}
     return rises, Diagram(
         inputs=[names[i] for i in drawn[0]],
         outputs=[table.classes[i] for i in labels] if table.classes else [table.target.name],

@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from layerlab import limits
-from layerlab.config import names
 from layerlab.config.networks import Network
 from layerlab.config.schema import Training
 from layerlab.data.dimensions import Dimensions
 from layerlab.errors import LayerlabError
+from layerlab.models.pairing import paired
 
 ROWS_PER_BIN = 128
 MOST_BINS = 1024  # over all numbers, for `embedding: auto`
@@ -136,27 +136,7 @@ def _check_limit(network: Network, parameters: int) -> None:
 
 def _settled(network: Network, table: Dimensions) -> Training:
     training = network.training
-    loss = names.LOSS_ALIASES.get(training.loss, training.loss)
-    output: str = training.output_activation
-    if table.classes:
-        loss = "categorical_crossentropy" if loss == "auto" else loss
-        if output == "auto":
-            output = "sigmoid" if loss.startswith("binary") else "softmax"
-        unsuited = {"output_activation": output not in ("softmax", "sigmoid")}
-    else:
-        loss = "mean_squared_error" if loss == "auto" else loss
-        if output == "auto":
-            output = "exponential" if loss == "poisson" else "linear"
-        unsuited = {
-            "loss": loss not in names.REGRESSION_LOSSES,
-            "output_activation": output == "softmax",
-            "class_weight": training.class_weight != "none",
-        }
-    for option in filter(unsuited.get, unsuited):
-        raise LayerlabError(
-            f"{network.key}: `{option}: {getattr(training, option)}` does not suit "
-            f"{table.task.name}. Remove it, or set `data.task`."
-        )
+    loss, output = paired(training, table.task, network.key)
     batch = training.batch_size
     if batch == "auto":
         batch = int(np.clip(2 ** round(np.log2(table.rows) / 2), 16, 512))

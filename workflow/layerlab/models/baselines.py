@@ -13,6 +13,7 @@ from sklearn.linear_model import LogisticRegression, RidgeCV
 from layerlab.data.preparation import Preparation
 from layerlab.data.splits import Replicate
 from layerlab.data.table import Table
+from layerlab.data.task import Scaling, floor_of
 from layerlab.models import metrics
 from layerlab.models.runs import ModelRuns
 
@@ -50,12 +51,11 @@ def predict(
     if name == "constant" or np.ptp(y[train]) == 0 or not len(tuning):
         return constant
 
-    preparation = Preparation.fit(table, replicate.seen, "standard")
-    x = preparation.apply(table.values)
+    x = Preparation.fit(table, replicate.seen, "standard").inputs(table, replicate.seen)
     if not table.classes:
         centre, spread = y[train].mean(), y[train].std()
         scaled = MODELS[name](x, (y - centre) / spread, train, tuning, test)
-        return np.asarray(centre + spread * scaled.astype(float))
+        return table.task.decode(scaled[:, None], Scaling(centre, spread, floor_of(y[train])))
 
     # Both models need classes numbered without gaps; one that is absent keeps its constant share.
     present = np.unique(y[train])

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from layerlab.data.task import Task
 from layerlab.errors import LayerlabError
 
 SMALLEST_PROBABILITY = float(np.finfo(np.float32).eps)  # where scikit-learn clips float32
-HIGHER_IS_BETTER = ("accuracy", "balanced_accuracy", "f1", "auc", "r2")
+SHARES = ("accuracy", "balanced_accuracy", "f1", "auc")
+HIGHER_IS_BETTER = (*SHARES, "r2")
 METRIC_NAMES = {
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced accuracy",
@@ -41,11 +43,38 @@ def score(metric: str, actual: np.ndarray, predicted: np.ndarray) -> float:
 
 
 def weighted(
-    metric: str, actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray
+    metric: str,
+    actual: np.ndarray,
+    predicted: np.ndarray,
+    weights: np.ndarray,
+    absent: Callable[[], np.ndarray] | None = None,
 ) -> np.ndarray:
-    """One score per draw; NaN where the drawn rows do not define it."""
+    """One score per draw; NaN where the drawn rows do not define it. `absent` gives each class's
+    score, for draws that lack the class."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        return METRICS[metric](actual, predicted, weights)
+        scores = METRICS[metric](actual, predicted, weights)
+        if scores.ndim == 1:
+            return scores
+        if absent and np.isnan(scores).any():
+            scores = np.where(np.isnan(scores), absent(), scores)
+        return np.nansum(scores, axis=1) / np.isfinite(scores).sum(axis=1)
+
+
+class Scorer:
+    """Scores parts of a model's predictions. A class that a part lacks counts with its score over
+    them all, as leaving it out would reward the part for lacking it."""
+
+    def __init__(self, metric: str, actual: np.ndarray, predicted: np.ndarray) -> None:
+        self.metric, self.actual, self.predicted = metric, actual, predicted
+        everywhere = partial(METRICS[metric], actual, predicted, np.ones((1, len(actual))))
+        self._per_class = cache(everywhere)
+
+    def weighted(self, lines: slice, weights: np.ndarray) -> np.ndarray:
+        part = self.actual[lines], self.predicted[lines]
+        return weighted(self.metric, *part, weights, self._per_class)
+
+    def __call__(self, lines: slice) -> float:
+        return float(self.weighted(lines, np.ones((1, len(self.actual[lines]))))[0])
 
 
 def as_error(metric: str, scores: np.ndarray) -> np.ndarray:
@@ -79,24 +108,20 @@ def _class_counts(
     return weights @ (true * chosen), weights @ true, weights @ chosen
 
 
-def _mean_of_defined(per_class: np.ndarray) -> np.ndarray:
-    return np.asarray(np.nansum(per_class, axis=1) / np.isfinite(per_class).sum(axis=1))
-
-
 def _balanced_accuracy(
     actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
     hits, true, _ = _class_counts(actual, predicted, weights)
-    return _mean_of_defined(hits / true)
+    return hits / true
 
 
 def _f1(actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:
     hits, true, chosen = _class_counts(actual, predicted, weights)
-    return _mean_of_defined(2 * hits / (true + chosen))
+    return 2 * hits / (true + chosen)
 
 
 def _auc(actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each class against the rest, averaged over the classes present."""
+    """Each class against the rest."""
     classes = predicted.shape[1]
     areas = []
     for label in range(classes) if classes > 2 else [1]:
@@ -111,9 +136,10 @@ def _auc(actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.n
         )
         pairs = weights[:, positive].sum(axis=1) * below[:, -1]
         areas.append((weights[:, positive] * beaten).sum(axis=1) / pairs)
-    return _mean_of_defined(np.stack(areas, axis=1))
+    return np.stack(areas, axis=1)
 
 
+# Each gives a score per draw, or draws × classes of scores to average.
 METRICS: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]] = {
     "loss": _loss,
     "accuracy": lambda actual, predicted, w: _mean(predicted.argmax(axis=1) == actual, w),

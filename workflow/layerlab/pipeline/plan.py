@@ -28,7 +28,7 @@ def key(job: Callable[..., object], *depends_on: object) -> str:
 class StudyPlan:
     def __init__(self, name: str, study: Study, config: Config) -> None:
         self.study, self.networks = study, {n.name: n for n in expand(name, study)}
-        split = key(data.split, study.split.model_dump(), study.seed, study.replay)
+        split = key(data.split, study.split.given, study.seed, study.replay)
         # Networks with class weights would beat any baseline that may not use them.
         weighted = any(n.training.class_weight != "none" for n in self.networks.values())
         self.balance_for = study.verdict.metric if weighted else None
@@ -41,7 +41,7 @@ class StudyPlan:
         asked = [study.gradients] if study.gradients else []
         self.keys: dict[str, list[str]] = {  # by wildcard: a list, as some have several or none
             "url": [digest(study.data.source, study.data.sha256)],
-            "reading": [key(data.read, study.data.model_dump(), study.split.columns)],
+            "reading": [key(data.read, study.data.model_dump(), study.split.given)],
             "split": [split],
             "describe": [key(data.describe, split)],
             "network": list(networks.values()),

@@ -6,11 +6,12 @@ from typing import Any, Self
 
 from layerlab.data.preparation import Preparation
 from layerlab.data.table import Column
+from layerlab.data.task import Scaling
 from layerlab.errors import LayerlabError
 from layerlab.files import checksum, read_json, write_json
 
 # 1 had no `separator` or `renamed`, and no `unit` or `kept` for its columns.
-# 2 had no `network_sha256`, and its columns are read as `Column.legacy` says.
+# 2 had no `network_sha256`, `target_floor` or means of levels, and is read as `Column.legacy` says.
 FORMAT_VERSION = 3
 NETWORK_FILE = "model.keras"
 DESCRIPTION_FILE = "model.json"
@@ -29,7 +30,12 @@ class Description:
     preparation: Preparation
     separator: str | None = None  # of the training file; empty if it had none
     renamed: dict[str, str] = field(default_factory=dict)  # by `data.columns`: the header's names
+    target_floor: float | None = None  # below which no number is predicted
     network_sha256: str = ""  # of the model.keras that belongs to it
+
+    @property
+    def scaling(self) -> Scaling:
+        return Scaling(self.target_centre, self.target_spread, self.target_floor)
 
     @property
     def legacy(self) -> bool:

@@ -10,11 +10,11 @@ import pandas as pd
 import pyarrow as pa
 
 from layerlab.config.table import Reading
-from layerlab.data.cells import Cells, cells_of, read_cells
-from layerlab.data.records import SAMPLE_LINES
-from layerlab.data.spelling import folded, looks_like_data
+from layerlab.data.reader.cells import Cells, cells_of, read_cells
+from layerlab.data.reader.records import SAMPLE_LINES
+from layerlab.data.reader.spelling import folded, looks_like_data
+from layerlab.data.reader.values import ColumnReader
 from layerlab.data.table import Column
-from layerlab.data.values import ColumnReader
 from layerlab.errors import LayerlabError, suggest
 from layerlab.predict.description import Description
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from layerlab.config.loading import validate
 from layerlab.config.table import Reading
-from layerlab.data.spelling import tidied
+from layerlab.data.reader.spelling import tidied
 from layerlab.data.task import Task
 from layerlab.errors import LayerlabError
 from layerlab.predict.description import DESCRIPTION_FILE, NETWORK_FILE, Description
@@ -63,7 +63,7 @@ def predictions(
         ]
     )
     index = table.index if isinstance(table, pd.DataFrame) else None
-    predicted = task.decode(outputs, description.target_centre, description.target_spread)
+    predicted = task.decode(outputs, description.scaling)
     frame = pd.DataFrame(task.columns(predicted), index)
     if not description.legacy:
         frame["note"] = rows.row_notes

@@ -74,6 +74,8 @@ def converted(path: Path, data: Data | None) -> str:
         seed, note = secrets.randbelow(10**6), "  # drawn at random, as none was set"
     patience = old.dnn_train.patience if isinstance(old.dnn_train.patience, int) else None
     mixed = f", activations: {flow(activations[:-1])}" if len(set(activations[:-1])) > 1 else ""
+    # Its cross-entropy trained a last sigmoid as a softmax.
+    output = "softmax" if units[-1] > 1 else activations[-1]
     tracking = f"tracking: {{experiment: {flow(experiment)}}}"
     text = f"""\
 # Converted from a comparison_of_dnn config.
@@ -89,7 +91,7 @@ def converted(path: Path, data: Data | None) -> str:
     training:
       scaling: none
       activation: {flow(activations[0])}
-      output_activation: {flow(activations[-1])}
+      output_activation: {flow(output)}
       optimizer: adam
       learning_rate: 0.001
       schedule: constant

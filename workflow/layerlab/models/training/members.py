@@ -5,13 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from layerlab.config.names import DISTANCE_LOSSES
 from layerlab.config.schema import Training
 from layerlab.data.preparation import Preparation
 from layerlab.data.splits import Replicate
 from layerlab.data.table import Table
-from layerlab.data.task import Task
+from layerlab.data.task import UNSCALED, Scaling, Task
 from layerlab.models.architecture import Architecture
+from layerlab.models.pairing import output_bias, target_scaling
 from layerlab.models.training.engine import Member
 from layerlab.models.training.streams import Stream
 
@@ -23,26 +23,26 @@ class PreparedReplicate:
     replicate: Replicate
     task: Task
     preparation: Preparation
-    centre: float = 0.0  # of a numeric target
-    spread: float = 1.0
+    scaling: Scaling = UNSCALED  # of a numeric target
 
     @classmethod
     def on(cls, table: Table, replicate: Replicate, training: Training) -> Self:
         preparation = Preparation.fit(
             table, replicate.train, training.scaling, int(training.embedding)
         )
-        free = training.loss in DISTANCE_LOSSES and training.output_activation == "linear"
-        if table.classes or training.scaling == "none" or not free:
+        if table.classes:
             return cls(replicate, table.task, preparation)
-        y = table.y[replicate.train]
-        return cls(replicate, table.task, preparation, float(y.mean()), float(y.std()) or 1.0)
+        scaling = target_scaling(training, table.y[replicate.train])
+        if replicate.replayed:  # scored as Keras scored it
+            scaling = replace(scaling, floor=None)
+        return cls(replicate, table.task, preparation, scaling)
 
     def spare_numbers(self, architecture: Architecture) -> int:
         """The embedded numbers that are constant in this replicate's training rows."""
         return architecture.numbers - len(self.preparation.scales) if architecture.bins else 0
 
     def predictions(self, outputs: np.ndarray) -> np.ndarray:
-        return self.task.decode(outputs, self.centre, self.spread)
+        return self.task.decode(outputs, self.scaling)
 
 
 def make_member(
@@ -58,13 +58,17 @@ def make_member(
     if training.class_weight == "balanced":
         counts = np.bincount(y[replicate.train], minlength=len(table.classes))
         row_weights[:] = (counts.sum() / np.count_nonzero(counts) / np.maximum(counts, 1))[y]
-    targets = table.task.encode(y, prepared.centre, prepared.spread).astype(np.float32, copy=False)
+    targets = table.task.encode(y, prepared.scaling).astype(np.float32, copy=False)
 
     # Replicates can differ in their number of inputs. Each draws weights for its own.
     stream = Stream(training.seed or 0, replicate, number)
-    inputs, numbers = prepared.preparation.apply(table.values), len(prepared.preparation.scales)
+    inputs, numbers = (
+        prepared.preparation.inputs(table, replicate.train),
+        len(prepared.preparation.scales),
+    )
     own = replace(architecture, inputs=inputs.shape[1], numbers=numbers)
     parts = stream.initial_weights(own, training.initializer)
+    parts[2 * len(own.kernels) - 1] += output_bias(training, targets[replicate.train])
     if spare := prepared.spare_numbers(architecture):
         # Zero weights on both sides of a spare number's units get no gradient, and stay zero.
         units, dense = own.embedded_units, 2 * len(own.kernels)

@@ -63,7 +63,9 @@ def train_network(
         trained = train_stacks(table, prepared, nominal, training, finish, threads)
         size, power = training.ensemble, LOSS_POWERS.get(training.loss, 0)
         parts = [
-            _replicate_run(table, one, trained[i * size : (i + 1) * size], one.spread**power)
+            _replicate_run(
+                table, one, trained[i * size : (i + 1) * size], one.scaling.spread**power
+            )
             for i, one in enumerate(prepared)
         ]
     facts = NetworkFacts(

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 
 from layerlab.config.table import Reading
-from layerlab.data.numbers import SAMPLE_COLUMNS
-from layerlab.data.records import Record
-from layerlab.data.spelling import BLANKS, NOT_A_NUMBER, folded, looks_like_data
+from layerlab.data.reader.numbers import SAMPLE_COLUMNS
+from layerlab.data.reader.records import Record
+from layerlab.data.reader.spelling import BLANKS, NOT_A_NUMBER, folded, looks_like_data
 from layerlab.errors import LayerlabError
 
 

@@ -10,18 +10,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from layerlab.config.table import Reading
-from layerlab.data.amounts import AmountReader, Amounts
-from layerlab.data.cells import Cells
-from layerlab.data.dates import looks_like_date
-from layerlab.data.doubt import Doubt
-from layerlab.data.durations import are_durations
-from layerlab.data.labels import read_labels, trained_labels
-from layerlab.data.moments import DAY, read_dates, read_stamps
-from layerlab.data.numbers import are_padded_codes, parse_numbers, unread
-from layerlab.data.quantities import CURRENCY, Quantities, are_measures
-from layerlab.data.sentinels import missing_codes
-from layerlab.data.spelling import BLANKS, NOT_A_NUMBER, as_listed, folded
-from layerlab.data.stamps import are_year_last, stamp_form
+from layerlab.data.reader.amounts import AmountReader, Amounts
+from layerlab.data.reader.cells import Cells
+from layerlab.data.reader.dates import looks_like_date
+from layerlab.data.reader.doubt import Doubt
+from layerlab.data.reader.durations import are_durations
+from layerlab.data.reader.labels import read_labels, trained_labels
+from layerlab.data.reader.moments import DAY, read_dates, read_stamps
+from layerlab.data.reader.numbers import are_padded_codes, parse_numbers, unread
+from layerlab.data.reader.quantities import CURRENCY, Quantities, are_measures
+from layerlab.data.reader.sentinels import missing_codes
+from layerlab.data.reader.spelling import BLANKS, NOT_A_NUMBER, as_listed, folded
+from layerlab.data.reader.stamps import are_year_last, stamp_form
 from layerlab.data.table import Column, Typed
 from layerlab.errors import LayerlabError
 

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from layerlab.data.doubt import Doubt
-from layerlab.data.durations import SECONDS
+from layerlab.data.reader.doubt import Doubt
+from layerlab.data.reader.durations import SECONDS
 
 SYMBOLS = {"$": "usd", "us$": "usd", "€": "eur", "£": "gbp", "¥": "jpy", "₹": "inr", "rs": "inr"}
 _CODES = (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from layerlab.data.doubt import Doubt
+from layerlab.data.reader.doubt import Doubt
 
 _REPEATS = [digit * n for digit in "789" for n in range(3, 11)]
 _SIZES = [

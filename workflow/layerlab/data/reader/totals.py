@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from layerlab.data.cells import Cells
-from layerlab.data.numbers import SAMPLE_COLUMNS, parse_numbers
+from layerlab.data.reader.cells import Cells
+from layerlab.data.reader.numbers import SAMPLE_COLUMNS, parse_numbers
 from layerlab.errors import LayerlabError
 
 SUBTOTAL = r"(?i)^sub[- ]?totals?:?$"

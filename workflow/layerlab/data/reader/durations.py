@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from layerlab.data.spelling import words
+from layerlab.data.reader.spelling import words
 
 FIELDS = {  # seconds, and the spellings
     "w": (604_800, "w wk wks week weeks"),

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from layerlab import limits
-from layerlab.data.spelling import NOT_A_NUMBER, folded, words
+from layerlab.data.reader.spelling import NOT_A_NUMBER, folded, words
 from layerlab.data.table import Column
 from layerlab.errors import LayerlabError
 

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 
 from layerlab import limits
 from layerlab.config.table import ColumnName, Reading
-from layerlab.data.layout import data_rows, table_start
-from layerlab.data.records import Record, first_lines, open_records
-from layerlab.data.spelling import folded
+from layerlab.data.reader.layout import data_rows, table_start
+from layerlab.data.reader.records import Record, first_lines, open_records
+from layerlab.data.reader.spelling import folded
 from layerlab.data.table import Layout
 from layerlab.errors import LayerlabError, suggest
 

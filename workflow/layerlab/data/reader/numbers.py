@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from layerlab.data.spelling import THOUSANDS, words
+from layerlab.data.reader.spelling import THOUSANDS, words
 
 SIGNS = r"[$€£¥₹%\s\p{Zs}]"
 MARKED = re.compile(r"[-+]?(?:\d*|\d{1,3}(?:,\d{3})+(?=\.)|\d{1,3}(?:\.\d{3})+(?=,))([.,])\d+")

@@ -18,9 +18,9 @@ from python_calamine import CalamineError
 
 from layerlab import limits
 from layerlab.config.table import Reading
-from layerlab.data.spelling import folded
+from layerlab.data.reader.spelling import folded
+from layerlab.data.reader.workbooks import WORKBOOKS, read_sheet
 from layerlab.data.table import Layout
-from layerlab.data.workbooks import WORKBOOKS, read_sheet
 from layerlab.errors import LayerlabError
 
 Record = tuple[int, list[str]]  # the line it starts on, and its cells

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from layerlab.data.doubt import Doubt
-from layerlab.data.spelling import NOT_A_NUMBER, TRUTHS, as_listed, folded, tidied
+from layerlab.data.reader.doubt import Doubt
+from layerlab.data.reader.spelling import NOT_A_NUMBER, TRUTHS, as_listed, folded, tidied
+from layerlab.data.reader.workbooks import UNDER_A_DAY
 from layerlab.data.table import Column
-from layerlab.data.workbooks import UNDER_A_DAY
 
 PAIRS = ({"yes", "no"}, {"true", "false"}, {"male", "female"}, {*"yn"}, {*"tf"}, {*"mf"})
 WORDS = ("none", "nil", "missing")  # for "no value", which ordinary language uses for classes too

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from layerlab.config.table import Reading
-from layerlab.data.dates import (
+from layerlab.data.reader.dates import (
     RUN_TOGETHER,
     parse_clock,
     parse_dates,
@@ -16,12 +16,12 @@ from layerlab.data.dates import (
     split_offsets,
     unclear_century,
 )
-from layerlab.data.doubt import Doubt, settled
-from layerlab.data.durations import parse_durations
-from layerlab.data.numbers import parse_numbers
-from layerlab.data.stamps import UNIX, stamp_seconds
+from layerlab.data.reader.doubt import Doubt, settled
+from layerlab.data.reader.durations import parse_durations
+from layerlab.data.reader.numbers import parse_numbers
+from layerlab.data.reader.stamps import UNIX, stamp_seconds
+from layerlab.data.reader.workbooks import UNDER_A_DAY
 from layerlab.data.table import Column, Typed
-from layerlab.data.workbooks import UNDER_A_DAY
 
 DAY = 86_400  # seconds
 SUMMER = 60  # minutes, by which one place's offset can change

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from layerlab.data.dates import RUN_TOGETHER
-from layerlab.data.spelling import words
+from layerlab.data.reader.dates import RUN_TOGETHER
+from layerlab.data.reader.spelling import words
 
 # By name: the smallest and largest number, and how to read its digits.
 COMPACT = {

@@ -8,18 +8,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from layerlab.config.table import Reading
-from layerlab.data.cells import Cells
-from layerlab.data.doubt import Doubt, settled
-from layerlab.data.durations import SECONDS, parse_durations
-from layerlab.data.numbers import (
+from layerlab.data.reader.cells import Cells
+from layerlab.data.reader.doubt import Doubt, settled
+from layerlab.data.reader.durations import SECONDS, parse_durations
+from layerlab.data.reader.numbers import (
     decimal_mark,
     parse_numbers,
     plain_numbers,
     unread,
     without_unit,
 )
-from layerlab.data.quantities import Quantities, percent_scale, split_units
-from layerlab.data.spelling import TRUTHS
+from layerlab.data.reader.quantities import Quantities, percent_scale, split_units
+from layerlab.data.reader.spelling import TRUTHS
 from layerlab.data.table import Column
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from python_calamine import CalamineWorkbook
 
 from layerlab.config.table import Reading
-from layerlab.data.spelling import THOUSANDS, folded
+from layerlab.data.reader.spelling import THOUSANDS, folded
 from layerlab.errors import LayerlabError, suggest
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
