@@ -38,5 +38,5 @@ onstart:
 
 
 onsuccess:
-    if (page := Path(rules.report.output.html)).exists():
-        console.say(f"Report: {page.resolve()}")
+    if not in_storage and any(job.rule is rules.report.rule for job in workflow.dag.jobs):
+        console.say(f"Report: {Path(rules.report.output.html).resolve()}")

@@ -1,6 +1,7 @@
 import gzip
 import hashlib
 import time
+import zlib
 
 import pytest
 
@@ -19,7 +20,12 @@ def fetch(server, folder, name="my%20table.csv", **keys):
 
 
 def test_errors_and_truncation_are_retried(server, tmp_path):
-    server.replies = [{"status": 503}, CUT, {"body": BODY}]
+    server.replies = [
+        {"status": 503},
+        CUT,
+        {"body": PACKED[:99], "Content-Encoding": "gzip"},
+        {"body": zlib.compress(BODY), "Content-Encoding": "deflate"},
+    ]
     assert fetch(server, tmp_path, sha256=hashlib.sha256(BODY).hexdigest()).read_bytes() == BODY
 
 
@@ -51,8 +57,9 @@ def test_the_server_may_name_the_file(server, tmp_path, given):
     assert fetch(server, tmp_path, "get.php?id=7") == tmp_path / "t.csv.gz"
 
 
-def test_a_login_page_is_no_table(server, tmp_path):
-    server.replies = [{"body": b"\n<!DOCTYPE html>\n<html><form>Password</form></html>"}]
+@pytest.mark.parametrize("start", [b"\n<!DOCTYPE html>", b'<?xml version="1.0"?>', b"<meta>"])
+def test_a_login_page_is_no_table(server, tmp_path, start):
+    server.replies = [{"body": start + b"<html><form>Password</form></html>"}]
     with pytest.raises(LayerlabError, match="web page"):
         fetch(server, tmp_path)
     assert not list(tmp_path.iterdir())

@@ -280,7 +280,7 @@ def test_the_index_that_pandas_saves_is_no_feature(tmp_path, name):
 def test_a_quantity_is_no_counter_or_subject_for_its_order_or_name(tmp_path):
     numbers = {name: RANDOM.integers(12, size=200) for name in ("Customer_Age", "key")}
     frame = pd.DataFrame({"salary": np.arange(200) * 350, **numbers, "y": RANDOM.normal(size=200)})
-    table, path = read_text(tmp_path, saved(frame)), tmp_path / "t.csv"
+    table = read_text(tmp_path, saved(frame))
     assert len(table.features) == 3
     assert (
         study_table(Data(source="t", target="y"), Split(), tmp_path / "t.csv").columns

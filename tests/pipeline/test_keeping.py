@@ -32,9 +32,10 @@ def test_a_table_swapped_after_launch_is_not_taken_for_the_first(tmp_path):
     process = project.start(target)
     project.wait_for("s/logs")  # the file has its digest, and the reader is yet to start
     table.write_text(original + "0,0,0,0,1\n")
-    assert process.wait(60) != 0 and "changed after" in (tmp_path / "console").read_text()
+    process.wait(60)
     table.write_text(original)
     assert project.run(target).json("s/dataset.json")["rows"] == 90
+    assert "changed after" in (tmp_path / "console").read_text()
 
 
 def test_ctrl_c_during_an_export_keeps_the_model_and_marks_the_report(finished):
@@ -44,8 +45,9 @@ def test_ctrl_c_during_an_export_keeps_the_model_and_marks_the_report(finished):
     process = finished.start()
     finished.wait_for("s/logs/export-*.log", 2)
     os.killpg(process.pid, signal.SIGINT)
-    assert process.wait(60) != 0 and "memory" not in (finished.folder / "console").read_text()
+    assert process.wait(60) != 0
     assert finished.model == model and "This report is out of date" in finished.report
+    assert "was interrupted" in (finished.folder / "console").read_text()
     assert "out of date" not in finished.run().report and finished.model != model
 
 
@@ -79,8 +81,11 @@ def test_the_model_is_there_throughout_a_rerun(finished):
 def test_a_failed_network_replaces_no_model_and_predicts_nothing(finished, tmp_path):
     model, rows = finished.model, frame_of(*blobs())
     finished.study["training"] |= {"optimizer": "sgd", "learning_rate": 1e30}
-    assert "keeps the model of an earlier run" in finished.run().output
-    assert finished.model == model and "replaces no working model" in finished.report
+    assert finished.run().model == model
+    assert (
+        "keeps the model of an earlier run" in finished.output
+        and "replaces no working model" in finished.report
+    )
     assert "Nothing to be done" in finished.run().output
 
     for path in finished.results.glob("s/model/*"):

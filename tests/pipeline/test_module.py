@@ -89,6 +89,11 @@ def test_a_module_gives_the_local_results(undisturbed, tmp_path):
     )
     assert "Nothing to be done" in run(command, tmp_path)
 
+    (tmp_path / "lab/made.csv").unlink()
+    (tmp_path / "raw.csv").write_text((tmp_path / "raw.csv").read_text() + "0,0,0,0,1\n")
+    run([BIN / "snakemake", "--cores", "2", "lab/results/s/dataset.json"], tmp_path)
+    assert module.json("s/dataset.json")["rows"] == 91
+
 
 @pytest.fixture
 def bucket(monkeypatch):

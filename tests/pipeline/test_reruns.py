@@ -87,6 +87,16 @@ def test_a_run_that_names_one_target_follows_the_config_there_and_back(finished,
     assert finished.run().report == undisturbed.report
 
 
+@pytest.mark.parametrize("pattern", ["s/work/read-*.npz", "s/work/summary-*"])
+def test_a_checkpoint_that_has_lost_an_output_is_run_again(finished, undisturbed, pattern):
+    for path in [*finished.results.glob(pattern), finished.results / "s/verdict.json"]:
+        path.unlink()
+    finished.config["title"] = "A new title"
+    assert finished.run().trained == [] and "A new title" in finished.report
+    assert finished.json("s/verdict.json") == undisturbed.json("s/verdict.json")
+    assert "Nothing to be done" in finished.run().output
+
+
 def test_edited_code_reruns_its_own_stage(finished, checkout):
     append(checkout / "workflow/layerlab/models/training/forward.py", "EDITED = True\n")
     baselines = modified(finished, "s/work/baseline-*")

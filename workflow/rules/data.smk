@@ -39,6 +39,7 @@ checkpoint read:
 
 
 # From here on the table goes by its content, so reading the same table again retrains nothing.
+# Its inputs are the outputs of `read`, but only while the table is not there yet.
 rule table:
     input:
         unpack(lambda wildcards: first_reading(wildcards.study, wildcards.table)),

@@ -4,6 +4,7 @@
 # Snakemake does not look again at a job that a finished checkpoint's successor brings in.
 
 import itertools
+import re
 from functools import cache
 
 from snakemake.io import IOFile
@@ -20,7 +21,7 @@ workflow_paths = workflow.modifier.path_modifier
 
 wildcard_constraints:
     **dict.fromkeys(DIGESTS, "[0-9a-f]{16}"),
-    study="[^/]+",
+    study="|".join(map(re.escape, plans)),
 
 
 def study(wildcards):
@@ -79,9 +80,24 @@ def fetched(file):
     return Path(file)
 
 
+def exists(file):
+    return file.storage_object.exists() if file.is_storage else Path(file).exists()
+
+
 @cache
 def stored(file):
-    return read_json(fetched(file))
+    with refusing():
+        return read_json(fetched(file))
+
+
+def outputs_of(name, inputs=(), **wildcards):
+    """A checkpoint's outputs, once they are made. Snakemake would neither pass nor rerun one that
+    has lost some of them, and would hand its first to the jobs that wait."""
+    files = [pattern.apply_wildcards(wildcards) for pattern in getattr(rules, name).output]
+    there = [*map(exists, [*files, *inputs])]
+    if any(there[: len(files)]) and not all(there):
+        workflow.dag.forcefiles.update(files)
+    return getattr(checkpoints, name).get(**wildcards).output
 
 
 def source_files(name):
@@ -101,8 +117,8 @@ def source_files(name):
 @cache
 def source_checksum(name):
     files, keys = source_files(name), settings.studies[name].data
-    if is_module:
-        checkpoints.await_source.get(study=name, reading=plans[name].keys["reading"][0])
+    if is_module and workflow.is_main_process:
+        outputs_of("await_source", files, study=name, reading=plans[name].keys["reading"][0])
     with refusing():
         path = file_at(fetched(files[0])) if files else local_path(keys)
         if path and not path.exists():
@@ -120,7 +136,7 @@ def table_digest(name):
     if workflow.is_main_process and not workflow.scheduler:
         bound_memory()
         refuse_misfits(name, rules.read.output.facts.apply_wildcards(wildcards))
-    return stored(checkpoints.read.get(**wildcards).output.facts)["digest"]
+    return stored(outputs_of("read", **wildcards).facts)["digest"]
 
 
 @cache
@@ -128,8 +144,7 @@ def first_reading(name, table):
     """Snakemake takes a file as it finds it if no rule can make it. So a table that is there, or
     is not the source's, gets an input that does not exist."""
     own = {"study": name, "table": table}
-    files = [pattern.apply_wildcards(own) for pattern in rules.table.output]
-    there = all(f.storage_object.exists() if f.is_storage else Path(f).exists() for f in files)
+    there = all(exists(pattern.apply_wildcards(own)) for pattern in rules.table.output)
     if there or table != table_digest(name):
         return {"read": f"no source of table {table}"}
     read = checkpoints.read.get(study=name, source=source_digest(name)).output
@@ -140,7 +155,7 @@ def first_reading(name, table):
 def chosen_digest(name):
     """Of the network that the verdict recommends."""
     [wildcards] = filled_in(["table", "verdict"], {"study": name})
-    verdict = stored(checkpoints.verdict.get(**wildcards).output.verdict)
+    verdict = stored(outputs_of("verdict", **wildcards).verdict)
     return plans[name].model_keys[verdict["recommended"]]
 
 
@@ -154,9 +169,7 @@ def refuse_misfits(name, facts):
         if workflow.local_exec and not workflow.dryrun:
             tensorflow.ensure_running()
         with refusing():
-            size, whole = general.run(
-                data.preview, [], data=own.data, settings=own.split
-            )
+            size, whole = general.run(data.preview, [], data=own.data, settings=own.split)
     else:
         return
     with refusing():

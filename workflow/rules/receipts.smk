@@ -22,7 +22,8 @@ def version(*keys):
         try:
             return digest(list(filled_in(sorted({"source", "table", *keys}), dict(wildcards))))
         except IncompleteCheckpointException as waiting:
-            return None if fetched(waiting.targetfile).exists() else "unread"
+            due = waiting.targetfile in workflow.dag.forcefiles or not exists(waiting.targetfile)
+            return "unread" if due else None
 
     return find
 

@@ -1,8 +1,12 @@
-"""Fetch a table from a URL. No message holds the URL's password or token."""
+"""Fetch a table from a URL. No message holds the URL's password or token.
+
+Pooch would not do: it needs the file's name beforehand, ignores Retry-After, and logs the URL.
+"""
 
 import gzip
 import re
 import shutil
+import zlib
 from email.message import Message
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
@@ -20,7 +24,8 @@ RETRIES = 3
 TIMEOUT = 30  # seconds without a byte
 LONGEST_WAIT = 120  # seconds that a server may ask for
 GZIP = b"\x1f\x8b"
-WEB_PAGE = re.compile(rb"(?i)\W*?(<!--|<!doctype html|<html|<head|<body|<script|<form)")
+DAMAGED = (urllib3.exceptions.HTTPError, gzip.BadGzipFile, zlib.error, EOFError)
+WEB_PAGE = re.compile(rb"(?i)\W*?<(!--|!doctype|\?xml|html|head|meta|title|body|script|form|div)")
 
 
 def download(data: Data, folder: Path) -> Path:
@@ -34,7 +39,7 @@ def download(data: Data, folder: Path) -> Path:
         raise_on_status=False,
     )
     cut_short = Retrying(
-        retry=retry_if_exception_type(urllib3.exceptions.HTTPError),
+        retry=retry_if_exception_type(DAMAGED),
         stop=stop_after_attempt(1 + RETRIES),
         wait=wait_exponential(0.5),
         reraise=True,
@@ -44,7 +49,7 @@ def download(data: Data, folder: Path) -> Path:
             session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=busy))
         try:
             return cut_short(_fetch, session, data, folder)
-        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+        except (requests.RequestException, *DAMAGED) as error:
             raise _failure(data, folder, type(error).__name__) from None
 
 
@@ -64,9 +69,10 @@ def _fetch(session: requests.Session, data: Data, folder: Path) -> Path:
             )
         path = folder / _name_given(response, data.source)
         with replacing(path) as scratch:
+            packed = "gzip" in response.headers.get("Content-Encoding", "").lower()
             with scratch.open("wb") as file:
-                shutil.copyfileobj(response.raw, file)
-            if "gzip" in response.headers.get("Content-Encoding", "").lower():
+                file.writelines(response.raw.stream(1 << 20, decode_content=not packed))
+            if packed:
                 _undo_encoding(scratch)
             with scratch.open("rb") as file:
                 if WEB_PAGE.match(file.read(1000)):

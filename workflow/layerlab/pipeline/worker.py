@@ -23,11 +23,12 @@ from layerlab.pipeline.console import explanations
 
 Result = TypeVar("Result")
 NOT_STARTED = (
-    "No process could be started for the job. Unless you stopped the run, the installation is "
-    'broken; `python -c "import tensorflow, sklearn, pandas, matplotlib"` may show how.'
+    "No process could be started for the job. To see if the installation is broken, run: "
+    'python -c "import tensorflow, sklearn, pandas, matplotlib"'
 )
 ENDINGS: dict[int | None, str] = {
-    -signal.SIGINT: "The job was interrupted. Finished results are kept.",
+    # 255 is the code of a job whose server has gone, as it does at Ctrl-C.
+    **dict.fromkeys([-signal.SIGINT, 255], "The job was interrupted. Finished results are kept."),
     -signal.SIGTERM: "The job was told to stop. Finished results are kept.",
     -signal.SIGKILL: "The job was killed. Unless you did that, it most likely ran out of memory: "
     "run again with fewer cores or more memory. Finished results are kept.",
@@ -68,11 +69,21 @@ class Workers(forkserver.ForkServer):
                 child = _Child(Process(target=_work, args=task), self)
             failure, result = ours.recv()
         except (EOFError, OSError):
-            failure = ENDINGS.get(child.wait(), "The job crashed.") if child else NOT_STARTED
+            ending = child.wait() if child else self._ending()
+            failure = ENDINGS.get(ending, "The job crashed." if child else NOT_STARTED)
         if failure:
             explanations.append(f"{failure}\n(log: {log[0]})" if log and child else failure)
             raise LayerlabError(explanations[-1])
         return result
+
+    def _ending(self) -> int | None:
+        """Minus the signal that ended the server, as a child's exit code gives it."""
+        with suppress(OSError):
+            pid = self._forkserver_pid  # type: ignore[attr-defined]
+            time.sleep(0.2)  # its socket closes a moment before it ends
+            ended = os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT | os.WNOHANG)
+            return ended and -ended.si_status
+        return None
 
 
 class _Child(popen_forkserver.Popen):
