@@ -1,6 +1,9 @@
 # The checked config, and the workers that run the jobs.
 
+import gc
 from contextlib import contextmanager
+
+gc.freeze()  # collections would spend a tenth of an idle run on Snakemake's own modules
 
 from layerlab.config.loading import load_config, validate
 from layerlab.config.schema import Config
