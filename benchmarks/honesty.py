@@ -23,7 +23,9 @@ TABLES = {
 
 
 def measure(path: Path, target: str, subject: str | None, folder: Path) -> str:
-    table = read_table(Data(source=path.name, target=target), {"group": subject} if subject else {}, path)
+    table = read_table(
+        Data(source=path.name, target=target), {"group": subject} if subject else {}, path
+    )
     if subject:
         unseen = table.values[:, table.positions("group")[0]] % 4 == 0
     else:

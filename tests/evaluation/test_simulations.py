@@ -44,7 +44,7 @@ def project(tmp_path_factory):
             "networks": [{"layers": [32, 32]}],
             "baselines": ["constant", "linear", "boosting"] if name in ("linear", "xor") else [],
         }
-    studies["grouped"]["split"] = {"group": "who"}
+    studies["ungrouped"]["split"] = {"group": None}
     return Project(folder, {"studies": studies}).run()
 
 
@@ -66,11 +66,11 @@ def test_flipped_labels_top_the_hard_rows(project):
     assert (top.line == top.row + 2).all()
 
 
-def test_subjects_score_at_chance_in_groups_and_are_noticed_without(project):
+def test_subjects_score_at_chance_by_default(project):
     assert project.runs("grouped").test_accuracy.mean() < 0.68
     assert project.runs("ungrouped").test_accuracy.mean() > 0.95
-    assert project.json("grouped/dataset.json")["warnings"] == []
-    assert "subject" in [w["code"] for w in project.json("ungrouped/dataset.json")["warnings"]]
+    assert project.json("grouped/dataset.json")["split"]["group"] == "who"
+    assert "The rows of each <b>who</b> stay on one side" in project.report
 
 
 def test_networks_that_differ_only_in_seed_are_seldom_called_different():

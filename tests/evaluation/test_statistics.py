@@ -230,3 +230,10 @@ def test_a_baseline_never_predicts_below_a_target_that_never_is(name):
     prices = np.exp(1.5 * x[:, 0]) * (x[:, 0] > 2)
     assert baselines.predict(name, table_of(x, prices), replicate).min() >= 0
     assert baselines.predict(name, table_of(x, prices - 50), replicate).min() < 0
+
+
+def test_boosting_finds_the_few_inputs_that_matter_among_thousands():
+    x, y = blobs(100, 2, columns=3000, distance=4)
+    [replicate] = make_splits(table_of(x, y), Split(method="holdout"), 0).replicates
+    predicted = baselines.predict("boosting", table_of(x, y), replicate)
+    assert metrics.score("accuracy", y[replicate.test], predicted) > 0.85

@@ -1,7 +1,10 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 from layerlab.config.loading import load_config
 from layerlab.data.dimensions import Dimensions
+from layerlab.data.reading import study_table
 from layerlab.errors import LayerlabError
 from layerlab.models.architecture import resolve
 from layerlab.starter.command import init
@@ -71,3 +74,30 @@ def test_no_seed_and_mixed_activations_convert(tmp_path):
 def test_an_unknown_table_is_asked_for(tmp_path):
     with pytest.raises(LayerlabError, match="which table"):
         converted(tmp_path, name="mine", outputs=1, second="relu", last="linear", seed=1)
+
+
+def test_init_answers_cautiously_and_says_so(tmp_path):
+    random = np.random.default_rng(0)
+    batch, (part, rest) = np.repeat(np.arange(30), 8), random.random((2, 240)).round(3)
+    part += 3 * random.random(30).round(3)[batch]
+    frame = pd.DataFrame({"batch_id": batch, "part": part, "rest": rest, "x": random.random(240)})
+    frame.assign(y=part + rest).to_csv(tmp_path / "t.csv", index=False)
+    told = init(str(tmp_path / "t.csv"), "y", None, {}, tmp_path / "c.yaml")
+    assert '`drop: ["part", "rest"]`' in told and '`group: "batch_id"`' in told
+    study = load_config([tmp_path / "c.yaml"]).studies["t"]
+    table = study_table(study.data, study.split, tmp_path / "t.csv")
+    assert [column.role for column in table.columns[:4]] == [
+        "group",
+        "dropped",
+        "dropped",
+        "feature",
+    ]
+
+
+def test_init_writes_a_time_split_for_rows_that_drift(tmp_path):
+    y = np.random.default_rng(0).normal(np.arange(200) / 40)
+    frame = pd.DataFrame({"day": pd.date_range("2024", periods=200), "y": y})
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    assert "drifts" in init(str(tmp_path / "t.csv"), "y", None, {}, tmp_path / "c.yaml")
+    split = load_config([tmp_path / "c.yaml"]).studies["t"].split
+    assert (split.method, split.time, split.repeats) == ("time", "day", 1)

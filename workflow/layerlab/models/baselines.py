@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.feature_selection import f_classif, f_regression
 from sklearn.linear_model import LogisticRegression, RidgeCV
 
 from layerlab.data.preparation import Preparation
@@ -19,6 +20,8 @@ from layerlab.models.runs import ModelRuns
 
 SMALL_TABLE = 2_000  # rows; below this, shallow trees are tried too
 BOOSTING_PATIENCE = 15
+WIDE_TABLE = 500  # inputs
+SCREENED_INPUTS = 200
 
 
 def baseline_runs(
@@ -104,6 +107,10 @@ def _boosting(
     """Boosted trees, stopped at their best round on the rows that stop the networks."""
     numeric = y.dtype.kind == "f"
     kind = HistGradientBoostingRegressor if numeric else HistGradientBoostingClassifier
+    if x.shape[1] > max(WIDE_TABLE, len(train)):
+        # Trees try every input at every split, and so few rows can tell only the best apart.
+        strength = np.nan_to_num((f_regression if numeric else f_classif)(x[train], y[train])[0])
+        x = x[:, np.sort(np.argsort(-strength)[: max(SCREENED_INPUTS, len(train))])]
     candidates: list[Any] = [
         kind(
             max_iter=2000,
