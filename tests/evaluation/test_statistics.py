@@ -209,7 +209,15 @@ def test_a_network_is_needed_only_if_the_recommended_one_beats_the_baselines(tmp
     for name, size in {"big": 99, "small": 9, "linear": None}.items():
         outcomes = {"status": np.full(10, "ok")}
         if size:
-            numbers = ["epochs", "kept_epoch", "train_loss", "validation_loss", "train_error"]
+            numbers = [
+                "epochs",
+                "kept_epoch",
+                "train_loss",
+                "validation_loss",
+                "train_error",
+                "learning_rate",
+                "weight_decay",
+            ]
             outcomes |= dict.fromkeys(numbers, np.ones(10, int))
         layers = dict.fromkeys(["dead", "silent", "saturated", "gradient"], np.zeros((10, 1)))
         predicted, history = np.repeat(np.sqrt(losses[name]), 20), {"train_loss": np.ones((10, 1))}

@@ -17,7 +17,7 @@ from layerlab.data.dimensions import Dimensions
 from layerlab.data.splits import Replicate, make_splits
 from layerlab.data.table import Column
 from layerlab.errors import LayerlabError
-from layerlab.export.network import keras_model
+from layerlab.export.network import keras_model, typical_schedule
 from layerlab.models.architecture import Architecture, resolve
 from layerlab.models.gradients.by_hand import Problem
 from layerlab.models.gradients.comparison import automatic
@@ -25,6 +25,7 @@ from layerlab.models.pairing import paired
 from layerlab.models.training.engine import Engine
 from layerlab.models.training.forward import forward
 from layerlab.models.training.members import PreparedReplicate, make_member
+from layerlab.models.tuning import Setting, settings
 from studies import blobs, bundled, score, study_of, table_of, train
 
 X, CLASSES = blobs(40, distance=1.5)
@@ -46,12 +47,16 @@ def stack_of(table, sizes, layers=(5, 5), **options):
     return Engine(architecture, training, len(sizes), 40, max(sizes)), members
 
 
+def fit(engine, members):
+    return engine.fit(members, settings(engine.architecture, engine.training, engine.rows))
+
+
 def assert_agrees_with_keras(y, optimizer="sgd", keras_options=None, sizes=(27, 24), **options):
     # Four steps with a short last batch, beside three full ones.
     engine, members = stack_of(
         table_of(X, y), sizes, optimizer=optimizer, learning_rate=0.02, **options
     )
-    for member, own in zip(members, engine.fit(members), strict=True):
+    for member, own in zip(members, fit(engine, members), strict=True):
         model = keras_model(engine.architecture, [member.weights])
         if (
             engine.architecture.activations[-1] == "sigmoid" and y is CLASSES
@@ -174,9 +179,9 @@ def test_a_replicate_trains_alone_as_in_a_stack():
 
 def test_a_diverged_replicate_harms_no_other():
     engine, members = stack_of(table_of(X, NUMBERS), [27, 24], optimizer="sgd")
-    sound = engine.fit(members)
-    broken = engine.fit([replace(members[0], inputs=members[0].inputs * 1e30), members[1]])
-    assert [fit.finite for fit in broken] == [False, True]
+    sound = fit(engine, members)
+    broken = fit(engine, [replace(members[0], inputs=members[0].inputs * 1e30), members[1]])
+    assert [one.finite for one in broken] == [False, True]
     np.testing.assert_array_equal(broken[1].weights, sound[1].weights)
 
 
@@ -184,10 +189,10 @@ def test_a_diverged_replicate_harms_no_other():
 def test_the_best_weights_are_restored(epochs, patience):
     table = table_of(X, np.random.default_rng(1).permutation(CLASSES))
     engine, [member] = stack_of(table, [30], epochs=epochs, patience=patience, learning_rate=0.02)
-    [fit] = engine.fit([member])
-    curve = fit.history["validation_loss"]
+    [trained] = fit(engine, [member])
+    curve = trained.history["validation_loss"]
     assert len(curve) == min(epochs, curve.argmin() + 1 + patience) > curve.argmin() + 1
-    outputs = keras_model(engine.architecture, [fit.weights])(member.inputs[30:])
+    outputs = keras_model(engine.architecture, [trained.weights])(member.inputs[30:])
     loss = np.mean(keras.losses.categorical_crossentropy(member.targets[30:], outputs))
     assert loss == pytest.approx(curve.min(), rel=1e-5)
 
@@ -195,7 +200,9 @@ def test_the_best_weights_are_restored(epochs, patience):
 def test_cosine_rates_agree_with_keras():
     engine, members = stack_of(table_of(X, CLASSES), [30], schedule="cosine", learning_rate=0.1)
     expected = keras.optimizers.schedules.CosineDecay(0.1, EPOCHS)(np.arange(EPOCHS))
-    np.testing.assert_allclose(engine.fit(members)[0].history["learning_rate"], expected, rtol=1e-6)
+    np.testing.assert_allclose(
+        fit(engine, members)[0].history["learning_rate"], expected, rtol=1e-6
+    )
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():
@@ -271,3 +278,49 @@ def test_three_gradients_agree(activations, loss):
     reference = automatic(problem)(weights)
     for gradient in (problem.finite_differences, problem.backpropagation):
         assert np.linalg.norm(gradient(weights) - reference) < 1e-7 * np.linalg.norm(reference)
+
+
+def tuned_stack(sizes, **options):
+    table = table_of(X, CLASSES)
+    return stack_of(table, sizes, learning_rate="auto", **{"patience": 20, **options})
+
+
+def test_a_tuned_trial_is_keras_adamw_with_its_weights_averaged():
+    engine, [member] = tuned_stack([27], epochs=6, schedule="constant")
+    [own] = engine.fit([member], [Setting(0.02, 0.7)], rates=np.full(6, 0.02))
+    model, steps = keras_model(engine.architecture, [member.weights]), []
+    model.compile(keras.optimizers.AdamW(0.02, weight_decay=0.7), engine.training.loss)
+    record = keras.callbacks.LambdaCallback(
+        on_train_batch_end=lambda batch, logs: steps.append(
+            np.concatenate([*map(np.ravel, model.get_weights())])
+        )
+    )
+    x, y = member.inputs[member.train], member.targets[member.train]
+    model.fit(x, y, BATCH, 6, verbose=0, callbacks=[record], shuffle=False)
+    average = 0
+    for epoch, weights in enumerate(np.reshape(steps, (6, 4, -1))[: own.kept_epoch], 1):
+        average += min(1, 4 / epoch) * (np.average(weights, 0, [8, 8, 8, 3]) - average)
+    assert own.kept_epoch > 4
+    np.testing.assert_allclose(own.weights, average, atol=2e-5)
+
+
+def test_a_trial_trains_alone_as_among_rivals_that_drop_out():
+    engine, members = tuned_stack([30, 27, 24], epochs=60, dropout=0.1)
+    rivals = [Setting(0.003, 1), Setting(1e30, 0), Setting(0.03, 0.1)]
+    for place, winner in enumerate(engine.fit(members, rivals)):
+        alone = engine.fit(members, [winner.setting])[place]
+        assert winner.finite and winner.kept_epoch == alone.kept_epoch
+        np.testing.assert_allclose(winner.weights, alone.weights, atol=1e-5)
+
+
+def test_tuning_decays_a_noisy_table_and_frees_a_clean_one():
+    x = blobs(600)[0]
+    clean = np.sin(x[:, 0]) * x[:, 1]
+    noisy = x[:, 0] + np.random.default_rng(0).normal(0, 4, 600)
+    (free, _), (decayed, _) = (train(table_of(x, y), [32], {"repeats": 1}) for y in (clean, noisy))
+    assert set(free.outcomes["weight_decay"]) == {0.1} and set(
+        decayed.outcomes["weight_decay"]
+    ) == {1}
+    assert np.median(decayed.outcomes["epochs"] - decayed.outcomes["kept_epoch"]) < 10
+    setting, rates = typical_schedule(free)
+    assert setting == Setting(0.012, 0.1) and rates[0] == pytest.approx(0.012)

@@ -11,13 +11,14 @@ from layerlab.config.schema import Entry, Study, Training
 from layerlab.errors import LayerlabError, suggest
 
 ADAMW_DECAY = 0.1
+UNTUNED_RATE = 0.005
 OUTSIDE_THE_EPOCH = {
     *("recipe", "seed", "initializer", "scaling", "watch_test"),
     *("learning_rate", "schedule", "epochs", "patience", "restore_best"),
 }
 RECIPES: dict[str, dict[str, Any]] = {
     "plain": {},
-    "strong": {"embedding": "auto", "ensemble": 5},
+    "strong": {"embedding": "auto", "ensemble": 5, "learning_rate": UNTUNED_RATE},
 }
 
 
@@ -139,14 +140,18 @@ def _training(chosen: dict[str, Any], study: Study, key: str) -> Training:
     settings = {**RECIPES[chosen.get("recipe", "plain")], **chosen}
     if settings.get("seed") is None:
         settings["seed"] = study.seed
-    if settings.get("weight_decay") is None:
-        settings["weight_decay"] = ADAMW_DECAY * (settings.get("optimizer", "adamw") == "adamw")
     if study.replay and settings.get("ensemble", 1) > 1:
         raise LayerlabError(f"{key}: `replay` trains single networks; set `ensemble: 1`.")
     if study.split.validation == 0:
         if chosen.get("schedule") == "plateau":
             raise LayerlabError(f"{key}: `schedule: plateau` needs `split.validation` above 0.")
         settings["patience"] = None
+    tuned = settings.get("learning_rate", "auto") == "auto"
+    if tuned and (study.replay or settings.get("patience", 1) is None):
+        tuned, settings["learning_rate"] = False, UNTUNED_RATE  # no validation row may steer it
+    if settings.get("weight_decay") in (None, "auto"):
+        adamw = settings.get("optimizer", "adamw") == "adamw"
+        settings["weight_decay"] = "auto" if tuned and adamw else ADAMW_DECAY * adamw
     training = Training(**settings)
     if training.patience is None and "schedule" not in settings:
         # Without early stopping, validation rows steer nothing unless the user asks.

@@ -108,7 +108,7 @@ class Training(Section):
     """How a network is trained. A list in place of any value is swept."""
 
     recipe: Literal["plain", "strong"] = "plain"
-    """`strong` sets the defaults `embedding: auto` and `ensemble: 5`."""
+    """`strong` sets the defaults `embedding: auto`, `ensemble: 5` and `learning_rate: 0.005`."""
     scaling: Literal["standard", "robust", "quantile", "none"] = "standard"
     """Scaling of numeric inputs. Any but `none` also standardises a numeric target."""
     activation: names.Activation = "leaky_relu"
@@ -121,8 +121,8 @@ class Training(Section):
     """`auto` is cross-entropy for classes (binary for sigmoids), and squared error for numbers."""
     optimizer: names.Optimizer = "adamw"
     """Keras's optimiser, with its defaults for all that is not set here."""
-    learning_rate: Positive = 0.005
-    """The rate at the first epoch."""
+    learning_rate: Positive | Literal["auto"] = "auto"
+    """The rate at the first epoch. `auto` tunes it in each replicate, and averages the weights."""
     schedule: Literal["constant", "plateau", "cosine"] = "plateau"
     """`plateau` halves the rate when validation loss stalls; `cosine` ends near 0 at `epochs`."""
     batch_size: Count | Literal["auto", "full"] = "auto"
@@ -130,11 +130,11 @@ class Training(Section):
     epochs: Annotated[Count, Field(le=limits.EPOCHS)] = 300
     """The most passes over the training rows."""
     patience: Count | None = 20
-    """Epochs without a lower validation loss before stopping; `null` never stops early."""
+    """The most epochs without a lower validation loss; `null` never stops early."""
     restore_best: bool = True
     """With early stopping, keep the weights of the best epoch rather than the last."""
-    weight_decay: Annotated[float, Field(ge=0)] | None = None
-    """Decoupled weight decay. The default is 0.1 for `adamw`, and otherwise 0."""
+    weight_decay: Annotated[float, Field(ge=0)] | Literal["auto"] | None = None
+    """Decoupled decay. `adamw`'s is tuned with an `auto` rate, or else 0.1; others have none."""
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0
     """Share of hidden units dropped at each step."""
     clip_norm: Positive | None = None

@@ -82,11 +82,18 @@ class BaselineSummary(Summary):
     kind: Literal["baseline"]
 
 
+class Choice(Facts):
+    learning_rate: float
+    weight_decay: float
+    replicates: int
+
+
 class NetworkSummary(Diagnosis, NetworkFacts, Summary):
     model_config = ConfigDict(extra="allow")
 
     kind: Literal["network"]
     depth: int
+    chosen: list[Choice]  # the commonest first
     confusion: list[list[int]]  # true class, predicted class and count, the commonest first
 
 

@@ -13,6 +13,7 @@ from layerlab.evaluation.effects import effects, grid_edges
 from layerlab.evaluation.findings import (
     BaselineSummary,
     BesideReference,
+    Choice,
     Contest,
     Diagnosis,
     Evidence,
@@ -118,7 +119,14 @@ def make_verdict(
 
 
 def summary_table(verdict: Verdict) -> pd.DataFrame:
-    details = {*Diagnosis.model_fields, "settings", "activations", "confusion", "train_error"}
+    details = {
+        *Diagnosis.model_fields,
+        "settings",
+        "activations",
+        "chosen",
+        "confusion",
+        "train_error",
+    }
     details -= {"cause", "flags"}
     table = pd.DataFrame(
         model.model_dump(exclude=details, exclude_unset=True) for model in verdict.models.values()
@@ -158,6 +166,10 @@ def _summaries(study: StudyRuns, scores: pd.DataFrame, design: Design, metric: s
         fields |= lines.filter(regex="^(epochs|train_|validation_)").mean().to_dict()
         fields |= dict(runs.network) | dict(failures.diagnosis(runs, standings[name]))
         fields |= {"depth": len(runs.network.layers), "confusion": _confusions(study, runs)}
+        fields["chosen"] = [
+            Choice(learning_rate=setting.rate, weight_decay=setting.decay, replicates=taken.sum())
+            for setting, taken in runs.chosen
+        ]
         models[name] = NetworkSummary.model_validate({"kind": "network", **fields})
     return models
 

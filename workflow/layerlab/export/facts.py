@@ -15,6 +15,8 @@ class Diagram(Facts):
 
 class FinalNetwork(Facts):
     epochs: int
+    learning_rate: float  # at the first epoch
+    weight_decay: float
     status: str  # ok, collapsed or diverged
     inputs: dict[str, Number]  # the rise in loss when a column is shuffled
     diagram: Diagram

@@ -21,6 +21,7 @@ from layerlab.models.training.compile_cache import compiling
 from layerlab.models.training.inspection import diagnose
 from layerlab.models.training.members import PreparedReplicate
 from layerlab.models.training.stacks import Stack, train_stacks
+from layerlab.models.tuning import Setting
 from layerlab.predict.description import Description
 
 ATTEMPTS = 5  # initial weights tried, while the network fails
@@ -30,17 +31,19 @@ def final_model(
     network: Network, reading: Reading, table: Table, runs: ModelRuns, threads: int
 ) -> tuple[keras.Model, Description, FinalNetwork]:
     """The description lacks the network's name, so that a new one trains nothing."""
-    dimensions, rates = Dimensions.of(table), _typical_rates(runs)
+    dimensions, (setting, rates) = Dimensions.of(table), typical_schedule(runs)
     architecture, training = resolve(network, dimensions)
     with compiling(threads, network.program, asdict(dimensions), "all rows"):
-        prepared = PreparedReplicate.on(table, _all_rows(table, 0), training)
-        weights, status = _refit(table, prepared, architecture, training, rates, threads)
+        prepared = PreparedReplicate.on(table, all_rows(table, 0), training)
+        weights, status = refit(table, prepared, architecture, training, (setting, rates), threads)
         model = keras_model(architecture, weights)
         inputs, diagram = importance(table, prepared, architecture, weights[0], model)
 
     assert runs.network
+    trained = {"epochs": len(rates), "status": status}
+    trained |= {"learning_rate": float(setting.rate), "weight_decay": float(setting.decay)}
     description = Description(
-        network={**runs.network.model_dump(), "epochs": len(rates), "status": status},
+        network={**runs.network.model_dump(), **trained},
         task=table.task.name,
         classes=table.classes,
         target_centre=prepared.scaling.centre,
@@ -53,29 +56,31 @@ def final_model(
         separator=table.layout.separator or "",
         renamed=table.layout.renamed,
     )
-    facts = FinalNetwork(epochs=len(rates), status=status, inputs=inputs, diagram=diagram)
+    facts = FinalNetwork.model_validate({**trained, "inputs": inputs, "diagram": diagram})
     return model, description, facts
 
 
-def _all_rows(table: Table, stream: int) -> Replicate:
+def all_rows(table: Table, stream: int) -> Replicate:
     rows = np.arange(len(table.rows))
     return Replicate(rows, rows[:0], rows[:0], split=0, stream=stream)
 
 
-def _typical_rates(runs: ModelRuns) -> np.ndarray:
-    """No rows are left to stop on, so follow the median replicate's rates and length."""
+def typical_schedule(runs: ModelRuns) -> tuple[Setting, np.ndarray]:
+    """No rows are left to tune or stop on. So take the setting that most working replicates chose,
+    and follow their median rates and length."""
     worked = runs.outcomes["status"] == "ok"
     worked |= not worked.any()
-    epochs = max(1, int(np.median(runs.outcomes["kept_epoch"][worked])))
-    return np.asarray(np.nanmedian(runs.history["learning_rate"][worked, :epochs], axis=0))
+    setting, chosen = max(runs.chosen, key=lambda choice: (choice[1] & worked).sum())
+    epochs = max(1, int(np.median(runs.outcomes["kept_epoch"][chosen & worked])))
+    return setting, np.nanmedian(runs.history["learning_rate"][chosen & worked, :epochs], axis=0)
 
 
-def _refit(
+def refit(
     table: Table,
     prepared: PreparedReplicate,
     architecture: Architecture,
     training: Training,
-    rates: np.ndarray,
+    schedule: tuple[Setting, np.ndarray],
     threads: int,
 ) -> tuple[np.ndarray, str]:
     """Ensemble members × parameters, and their status."""
@@ -84,10 +89,10 @@ def _refit(
         return [(f.weights, d.status) for f, d in zip(stack.fits, diagnose(stack), strict=True)]
 
     for stream in range(ATTEMPTS):
-        attempt = replace(prepared, replicate=_all_rows(table, stream))
+        attempt = replace(prepared, replicate=all_rows(table, stream))
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             members = train_stacks(
-                table, [attempt], architecture, training, finish, threads=threads, rates=rates
+                table, [attempt], architecture, training, finish, threads, schedule
             )
         status = next((status for _, status in members if status != "ok"), "ok")
         if status == "ok":

@@ -9,6 +9,7 @@ from layerlab.config.schema import Split, Training
 from layerlab.data.dimensions import Dimensions
 from layerlab.errors import LayerlabError
 from layerlab.models.architecture import Architecture, resolve
+from layerlab.models.tuning import settings
 
 STACK_OPERATIONS = 6e6  # per step; past this, stacking saves nothing and waits for stragglers
 STACK_VALUES = 1 << 24  # prepared cells held for one stack
@@ -66,7 +67,8 @@ def work(model: Network | str, table: Dimensions, split: Split) -> Work:
         return Work(0, 1, shared_mb, 0)
     members = split.replicates * training.ensemble
     stack = stack_size(architecture, training, table.rows, members)
+    trials = len(settings(architecture, training, table.rows))
     batch = int(training.batch_size) * sum(map(sum, architecture.kernels))
-    values = STACK_COPIES * cells + WEIGHT_COPIES * architecture.parameters + 4 * batch
-    needed = seconds(architecture, training, table.rows, members)
+    values = STACK_COPIES * cells + trials * WEIGHT_COPIES * architecture.parameters + 4 * batch
+    needed = seconds(architecture, training, table.rows, members * min(trials, 2))  # losers stop
     return Work(needed, math.ceil(members / stack), shared_mb, 4 * stack * values / 1e6)

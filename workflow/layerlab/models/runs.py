@@ -1,5 +1,6 @@
 """What a network or baseline leaves behind: its test predictions and how it trained."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -10,6 +11,7 @@ from pydantic import field_serializer
 from layerlab.config.schema import Training
 from layerlab.facts import Facts
 from layerlab.files import read_arrays, read_facts, write_arrays
+from layerlab.models.tuning import Setting
 
 DEAD_LAYER = 0.95  # share of rows on which a whole layer outputs zero
 
@@ -40,6 +42,14 @@ class ModelRuns:
     outcomes: dict[str, np.ndarray]  # per replicate: status, epochs, losses
     history: dict[str, np.ndarray]  # replicates × epochs, NaN after a replicate has stopped
     evidence: dict[str, np.ndarray]  # replicates × layers
+
+    @property
+    def chosen(self) -> list[tuple[Setting, np.ndarray]]:
+        """A network's settings, the commonest first, each with the replicates that took it."""
+        taken = [*map(Setting, self.outcomes["learning_rate"], self.outcomes["weight_decay"])]
+        return [
+            (one, np.array([t == one for t in taken])) for one, _ in Counter(taken).most_common()
+        ]
 
     def save(self, path: Path) -> None:
         arrays = {

@@ -8,7 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from layerlab.config.networks import Network
+from layerlab.config.networks import UNTUNED_RATE, Network
 from layerlab.data.dimensions import Dimensions
 from layerlab.data.splits import Replicate
 from layerlab.data.table import Table
@@ -51,6 +51,7 @@ def compare(
         member.inputs[rows].astype(float),
         member.targets[rows].astype(float),
     )
+    rate = UNTUNED_RATE if training.learning_rate == "auto" else training.learning_rate
     start = member.weights.astype(float)
     methods: dict[str, Gradient] = {
         "finite differences": problem.finite_differences,
@@ -63,7 +64,7 @@ def compare(
         weights, curve, seconds = start, [], []
         for _ in range(iterations):
             began = time.perf_counter()
-            weights = weights - training.learning_rate * gradient(weights)
+            weights = weights - rate * gradient(weights)
             seconds.append(time.perf_counter() - began)
             curve.append(problem.loss(weights))
         results[name] = Method(

@@ -1,6 +1,7 @@
 """Train one network on every replicate of a study."""
 
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ from layerlab.models.runs import ModelRuns, NetworkFacts
 from layerlab.models.training import inspection
 from layerlab.models.training.members import PreparedReplicate
 from layerlab.models.training.stacks import Stack, train_stacks
+from layerlab.models.tuning import Setting
 
 TRAIN_SAMPLE = 2_000  # training rows on which the kept weights are scored
 STATUSES = ("ok", "collapsed", "diverged")
@@ -28,6 +30,7 @@ class MemberOutcome:
 
     history: dict[str, np.ndarray]
     kept_epoch: int
+    setting: Setting
     diagnosis: inspection.Diagnosis
     test: np.ndarray
     train_sample: np.ndarray
@@ -50,6 +53,7 @@ def train_network(
             MemberOutcome(
                 fit.history,
                 fit.kept_epoch,
+                fit.setting,
                 diagnosis,
                 *np.split(one.predictions(output), [len(one.replicate.test)]),
             )
@@ -114,10 +118,13 @@ def _replicate_run(
         for name in worst.history
         if any(curve in name for curve in (*table.task.curves, "rate"))
     }
+    [(setting, _)] = Counter(member.setting for member in members).most_common(1)
     outcomes = {
         "status": status,
         "epochs": len(history["train_loss"]),
         "kept_epoch": round(np.mean([member.kept_epoch for member in members])),
+        "learning_rate": setting.rate,
+        "weight_decay": setting.decay,
     }
     for name in ("train_loss", "validation_loss"):
         at_kept = [m.history[name][m.kept_epoch - 1] for m in members if name in m.history]

@@ -33,8 +33,10 @@ class StackedOptimiser:
         self, architecture: Architecture, training: Training, stack: int, further: dict[str, float]
     ) -> None:
         kind = type(keras.optimizers.get(training.optimizer))
-        options = {"weight_decay": training.weight_decay, "global_clipnorm": training.clip_norm}
-        if not training.weight_decay and training.optimizer != "adamw":
+        # A tuned network's decay differs from trial to trial, and is the engine's to apply.
+        decay = 0.0 if training.learning_rate == "auto" else training.weight_decay
+        options = {"weight_decay": decay, "global_clipnorm": training.clip_norm}
+        if not decay and training.optimizer != "adamw":
             del options["weight_decay"]  # decay by zero would still be computed
         self.keras = type(kind.__name__, (kind, _Stateless), {})(
             **{option: value for option, value in options.items() if value is not None}, **further
@@ -43,9 +45,9 @@ class StackedOptimiser:
         self.shapes = architecture.shapes if per_tensor else [(architecture.parameters,)]
         self.keras.build([keras.Variable(np.zeros(shape, np.float32)) for shape in self.shapes])
         self.rate_slot = [v is self.keras._learning_rate for v in self.keras.variables].index(True)
-        self.initial_state = [np.stack([value.numpy()] * stack) for value in self.keras.variables]
+        self.initial_state = [np.asarray(value.numpy()) for value in self.keras.variables]
         flat = tf.TensorSpec((stack, architecture.parameters))
-        state = [tf.TensorSpec(value.shape, value.dtype) for value in self.initial_state]
+        state = [tf.TensorSpec((stack, *value.shape), value.dtype) for value in self.initial_state]
         # Traced here, as under XLA `vectorized_map` would start AutoGraph, which is slow.
         self.step = tf.function(self._step, autograph=False).get_concrete_function(
             flat, flat, state, tf.TensorSpec((stack,))

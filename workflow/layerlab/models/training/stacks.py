@@ -18,6 +18,7 @@ from layerlab.models.training.engine import Engine, Member
 from layerlab.models.training.members import PreparedReplicate, make_member
 from layerlab.models.training.progress import TrainedMember
 from layerlab.models.training.streams import Stream
+from layerlab.models.tuning import Setting, settings
 
 Result = TypeVar("Result")
 
@@ -39,9 +40,10 @@ def train_stacks(
     training: Training,
     finish: Callable[[Stack], list[Result]],
     threads: int = 1,
-    rates: np.ndarray | None = None,
+    schedule: tuple[Setting, np.ndarray] | None = None,
 ) -> list[Result]:
-    """`finish` takes what is wanted of each member, so that a stack's memory can be let go."""
+    """`finish` takes what is wanted of each member, so that a stack's memory can be let go.
+    A `schedule` is one setting and its rate for each epoch, in place of tuning and stopping."""
     inputs = max(one.preparation.width + one.spare_numbers(nominal) for one in prepared)
     architecture = replace(nominal, inputs=inputs)
     slots = [(one, number) for one in prepared for number in range(training.ensemble)]
@@ -49,6 +51,9 @@ def train_stacks(
     train_rows = max(len(one.replicate.train) for one in prepared)
     options = Stream(0, prepared[0].replicate).optimiser_options(training.optimizer)
     engine = Engine(architecture, training, size, len(table.rows), train_rows, options)
+    tried, rates = settings(nominal, training, len(table.rows)), None
+    if schedule:
+        tried, rates = [schedule[0]], schedule[1]
 
     devices = itertools.cycle(
         tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
@@ -59,7 +64,7 @@ def train_stacks(
         chosen = slots[start : start + size]
         members = [make_member(table, one, architecture, training, n) for one, n in chosen]
         with tf.device(own.device):
-            fits = engine.fit(members, rates)
+            fits = engine.fit(members, tried, rates)
             return finish(Stack(engine, [one for one, _ in chosen], members, fits))
 
     with ThreadPoolExecutor(
