@@ -69,7 +69,7 @@ def measure(name: str, table: Table, depth: int, rate: float | str, refit: bool)
     if refit:
         architecture, training = resolve(network, Dimensions.of(table))
         prepared = PreparedReplicate.on(
-            seen := part(table, outer.train), final.all_rows(seen, 0), training
+            seen := part(table, outer.train), final.all_rows(seen), training
         )
         architecture = replace(architecture, inputs=prepared.preparation.width)
         weights, _ = final.refit(

@@ -84,6 +84,7 @@ rule hard_rows:
 rule export:
     input:
         table=rules.table.output.table,
+        splits=planned(rules.split.output.splits),
         runs="results/{study}/work/network-{table}-{chosen}.npz",
     output:
         weights="results/{study}/work/model-{table}-{chosen}-{refit}.keras",

@@ -36,26 +36,29 @@ def with_keys(table: Table, split: Split, listed: Listed) -> Table:
     columns, found = list(table.columns), list(entities(table))
     settled = listed.drop | listed.numeric | listed.keep
     for entity in found:
-        answered = entity.kind == "unclear" and entity.position in listed.categorical
+        plain = entity.name.thing and entity.name.identifies
+        answered = entity.position in listed.categorical and not plain
         if (entity.kind == "shared" or answered) and entity.position not in settled:
             columns[entity.position], codes = _as_category(table, entity)
             table.values[:, entity.position] = codes
     table = replace(table, columns=columns)
 
+    # A plain identifier can be listed as a category just to keep its spelling.
     candidates = [
         entity
         for entity in found
-        if split.finds_group and entity.kind != "shared" and entity.position not in listed.keep
-        if entity.kind == "subject" or entity.position not in listed.categorical
+        if split.finds_group and entity.kind != "shared"
+        if entity.position not in listed.keep | listed.numeric
+        if entity.position not in listed.categorical
+        or (entity.name.thing and entity.name.identifies)
     ]
-    # Of nested subjects, such as patients and their sessions, the larger keeps both together.
-    subject = min(candidates, key=lambda e: (e.kind != "subject", e.count), default=None)
+    subject = _main_subject(table, candidates)
     time = drifting_date(table) if split.finds_time else None
-    if time is not None and (not subject or _is_panel(table, subject.position, time)):
+    if time is not None and not (subject and _outweighs_time(table, subject, time)):
         reason = "rows are split by it, as the target drifts in time (`split.method` overrules)"
         if gaps := columns[time].missing:
             reason += f"; its {gaps:,} rows without a date count as the earliest"
-        columns[time] = as_time(columns[time], reason, time in listed.keep, time in listed.drop)
+        columns[time] = as_time(columns[time], reason, time not in listed.drop, time in listed.drop)
     elif subject:
         columns[subject.position] = _as_group(columns[subject.position], subject, listed)
     return table
@@ -68,16 +71,35 @@ def as_time(column: Column, why: str, kept: bool, dropped: bool) -> Column:
     return replace(column, role="time", reason=f"{why}, and {use}; {column.reason}", kept=used)
 
 
-def _is_panel(table: Table, subject: int, time: int) -> bool:
-    """Whether the same subjects are followed through most of the period."""
-    codes, times = (
-        np.unique(table.values[:, subject], return_inverse=True)[1],
-        table.values[:, time],
+def _main_subject(table: Table, candidates: list[Entity]) -> Entity | None:
+    """The one that tells most of the target, or a larger one that holds it, as a patient holds
+    sessions."""
+    if not candidates:
+        return None
+    main = max(
+        candidates, key=lambda entity: (entity.matters, entity.kind == "subject", entity.effect)
     )
+    for other in sorted(candidates, key=lambda entity: entity.count):
+        pairs = table.values[:, [main.position, other.position]]
+        if (
+            other.kind == "subject"
+            and other.matters
+            and len(np.unique(pairs, axis=0)) == main.count
+        ):
+            return other
+    return main
+
+
+def _outweighs_time(table: Table, subject: Entity, time: int) -> bool:
+    """The same devices or customers, through most of the period, are a panel to forecast."""
+    if not subject.matters or subject.name.thing == "studied":
+        return subject.matters
+    codes = np.unique(table.values[:, subject.position], return_inverse=True)[1]
+    times = table.values[:, time]
     first, last = np.full((2, codes.max() + 1), np.nan)
     np.fmin.at(first, codes, times)
     np.fmax.at(last, codes, times)
-    return bool(np.nanmedian(last - first) > 0.75 * (np.nanmax(times) - np.nanmin(times)))
+    return bool(np.nanmedian(last - first) <= 0.75 * (np.nanmax(times) - np.nanmin(times)))
 
 
 def _as_group(column: Column, subject: Entity, listed: Listed) -> Column:

@@ -13,8 +13,10 @@ from layerlab.data.table import Table
 
 SAMPLE = 10_000
 FEWEST_ROWS = 20
+FEWEST_SUBJECTS = 12
 CLASSES_GIVEN = 0.995  # share of their variation
 NUMBER_GIVEN = 0.999
+SLIPS = 0.005  # share of the rows that a sum may miss
 LEFT_OVER = 0.01  # of a sum: its mean miss, as a share of the target's mean deviation
 MOST_TERMS = 500
 FEW_VALUES = 20  # a number with no more counts as a category
@@ -24,7 +26,8 @@ def leak(table: Table, kept: Collection[int]) -> list[int]:
     """The positions of one column, or of several whose weighted sum is the target, or of none.
     Those that are `kept` are not held against the table."""
     sample = _independent_rows(table)
-    if len(sample.values) < FEWEST_ROWS or np.ptp(sample.y) == 0:
+    fewest = FEWEST_SUBJECTS if table.positions("group") else FEWEST_ROWS
+    if len(sample.values) < fewest or np.ptp(sample.y) == 0:
         return []
     features = [i for i, column in enumerate(table.columns) if column.role == "feature"]
     target, y = outcomes(sample), sample.y
@@ -49,7 +52,12 @@ def _independent_rows(table: Table) -> Table:
 def _gives_away(
     values: np.ndarray, named: bool, y: np.ndarray, target: np.ndarray, tries: int
 ) -> bool:
-    classes = y.dtype.kind == "i"
+    classes, known = y.dtype.kind == "i", ~np.isnan(values)
+    if FEWEST_ROWS + len(y) / 2 < known.sum() < len(y) and np.ptp(y[known]):
+        # Its gaps may tell the target too, or only hide that the rest does.
+        rest = target[known] - target[known].mean(axis=0)
+        if _gives_away(values[known], named, y[known], rest, tries):
+            return True
     if named or len(np.unique(values)) <= FEW_VALUES:
         return bool(
             explained(values, target).mean() >= (CLASSES_GIVEN if classes else NUMBER_GIVEN)
@@ -80,9 +88,11 @@ def _cut_into_classes(values: np.ndarray, y: np.ndarray, tries: int) -> bool:
 def _terms(table: Table) -> list[int]:
     preparation = Preparation.fit(table, np.arange(len(table.values)), "none")
     preparation = replace(preparation, means=[])
-    x, y = standardised(preparation.apply(table.values).astype(float)), table.y - np.median(table.y)
-    sources = np.array(preparation.sources)
-    if not (len(sources) and np.isfinite(x).all()):
+    sources, y = np.array(preparation.sources), table.y - np.median(table.y)
+    if not len(sources):
+        return []
+    x = standardised(np.array([*preparation.each_input(table.values)], float).T)
+    if not np.isfinite(x).all():
         return []
     if x.shape[1] > min(MOST_TERMS, len(x) / 2 - 5):
         from sklearn.linear_model import orthogonal_mp
@@ -91,12 +101,26 @@ def _terms(table: Table) -> list[int]:
         with warnings.catch_warnings(action="ignore"):  # it stops early on an exact fit
             chosen = orthogonal_mp(x, y - y.mean(), n_nonzero_coefs=most).ravel() != 0
         x, sources = x[:, chosen], sources[chosen]
+
+    spread = np.minimum(np.abs(y), np.quantile(np.abs(y), 1 - SLIPS, method="lower")).mean()
+    for share in (1, 0.75):  # the rows that fit best show the terms, if others have gaps
+        weights, _ = _trimmed_fit(x, y, share)
+        used = np.abs(weights) > LEFT_OVER * spread
+        terms = list(dict.fromkeys(sources[used].tolist()))
+        whole = ~np.isnan(table.values[:, terms]).any(axis=1)
+        if terms and whole.sum() >= max(len(y) / 2, 2 * used.sum() + 10) and np.ptp(y[whole]):
+            weights, miss = _trimmed_fit(x[whole][:, used], y[whole], 1 - SLIPS)
+            if miss < LEFT_OVER * spread:
+                needed = sources[used][np.abs(weights) > LEFT_OVER * spread]
+                return list(dict.fromkeys(needed.tolist()))
+    return []
+
+
+def _trimmed_fit(x: np.ndarray, y: np.ndarray, share: float) -> tuple[np.ndarray, float]:
+    """The weights of least squares on the share of rows that fit best, and their mean miss."""
     x, fitting = np.column_stack([x, np.ones(len(x))]), np.ones(len(x), bool)
-    for _ in range(3):  # a few rows with gaps or slips do not make a leak honest
-        weights = np.linalg.lstsq(x[fitting].T @ x[fitting], x[fitting].T @ y[fitting], 1e-12)[0]
+    for _ in range(1 if share == 1 else 5):
+        weights = np.linalg.lstsq(x[fitting].T @ x[fitting], x[fitting].T @ y[fitting], 1e-14)[0]
         misses = np.abs(y - x @ weights)
-        fitting = misses <= np.quantile(misses, 0.95)
-    spread = np.minimum(np.abs(y), np.quantile(np.abs(y), 0.95)).mean()  # nor do outliers make one
-    if not misses[fitting].mean() < LEFT_OVER * spread:
-        return []
-    return list(dict.fromkeys(sources[np.abs(weights[:-1]) > LEFT_OVER * spread].tolist()))
+        fitting = misses <= np.quantile(misses, share, method="higher")
+    return weights[:-1], float(misses[fitting].mean())

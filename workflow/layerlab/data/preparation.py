@@ -120,24 +120,27 @@ class Preparation:
     def apply(self, values: np.ndarray) -> np.ndarray:
         """From rows × table columns to rows × inputs, in float32."""
         inputs = np.zeros((self.width, len(values)), np.float32)
-        for position, one_input in enumerate(self._inputs(values)):
+        for position, one_input in enumerate(self.each_input(values)):
             inputs[position] = one_input
         return inputs.T
 
-    def inputs(self, table: Table, fitted: np.ndarray) -> np.ndarray:
-        """For all of a table's rows. Those that were `fitted` get means of other rows only, or
-        their own targets would be among their inputs."""
+    def inputs(
+        self, table: Table, fitted: np.ndarray, units: np.ndarray | None = None
+    ) -> np.ndarray:
+        """For all of a table's rows. Those that were `fitted` get means of other rows only, and of
+        other `units`, or their own targets would be among their inputs."""
         inputs, end = self.apply(table.values), self.width
-        folds = np.random.default_rng(0).permutation(len(fitted)) % MEAN_FOLDS
+        folds = np.random.default_rng(0).permutation(len(table.rows)) % MEAN_FOLDS
+        folds = folds[fitted if units is None else units[fitted]]
         for means in reversed(self.means):
             own, end = slice(end - len(means.means), end), end - len(means.means)
             values, targets = table.values[fitted, means.column], _targets(table, fitted)
-            for held in (folds == fold for fold in range(MEAN_FOLDS)):
+            for held in (folds == fold for fold in np.unique(folds) if np.ptp(folds)):
                 others = Means.fit(means.column, values[~held], targets[~held])
                 inputs[fitted[held], own] = others.apply(values[held]).T
         return inputs
 
-    def _inputs(self, values: np.ndarray) -> Iterator[np.ndarray]:
+    def each_input(self, values: np.ndarray) -> Iterator[np.ndarray]:
         for scale in self.scales:
             part = _part(values[:, scale.column], scale.part)
             filled = np.where(np.isnan(part), scale.fill, part)

@@ -32,6 +32,7 @@ class Replicate:
     split: int
     stream: int  # picks the weights and batch order
     replayed: bool = False  # these are drawn as Keras 2.7 drew them
+    units: np.ndarray | None = None  # the study's
 
     @property
     def seen(self) -> np.ndarray:
@@ -55,10 +56,12 @@ class Splits:
     @classmethod
     def load(cls, path: Path) -> Self:
         arrays = read_arrays(path)
-        replicates = [
-            Replicate(arrays[f"train{i}"], arrays[f"validation{i}"], arrays[f"test{i}"], *numbers)
-            for i, numbers in enumerate(read_facts(path))
-        ]
+        replicates = []
+        for i, (split, stream, replayed) in enumerate(read_facts(path)):
+            train, validation, test = (arrays[f"{part}{i}"] for part in PARTS)
+            replicates.append(
+                Replicate(train, validation, test, split, stream, replayed, arrays["units"])
+            )
         return cls(replicates, arrays["units"])
 
 
@@ -96,7 +99,7 @@ def make_splits(table: Table, split: Split, seed: int, replay: bool = False) -> 
                 )
             stream = 0 if split.vary == "split" else len(replicates)
             number = numbers.setdefault(hashlib.sha256(test.tobytes()).digest(), len(numbers))
-            replicates.append(Replicate(train, validation, test, number, stream, replay))
+            replicates.append(Replicate(train, validation, test, number, stream, replay, units))
     return Splits(replicates, units)
 
 
@@ -120,8 +123,8 @@ def _units(table: Table, split: Split) -> np.ndarray:
     nodes = 2 * len(units)
     links = coo_array((np.ones(len(units)), (units, len(units) + groups)), shape=(nodes, nodes))
     joined = np.unique(csgraph.connected_components(links)[1][units], return_inverse=True)[1]
-    # Copies that join most groups are chance repeats, and the user's groups must stand.
-    return joined if joined.max() >= groups.max() / 2 else groups
+    # Copies that join most groups, or some of a few, are chance repeats.
+    return joined if joined.max() >= max(groups.max() / 2, min(groups.max(), 20)) else groups
 
 
 def identical_rows(values: np.ndarray) -> np.ndarray:
@@ -134,13 +137,26 @@ def identical_rows(values: np.ndarray) -> np.ndarray:
 def _repeats_are_natural(table: Table, copies: np.ndarray) -> bool:
     """Whether rows repeat as they would by chance, in a table of few possible rows."""
     features = table.values[:, table.positions("feature")]
-    possible = identical_rows(np.random.default_rng(0).permuted(features, axis=0)).max() + 1
-    if not NATURAL_REPEATS < 1 - possible / len(features) < SATURATED:
-        return bool(1 - possible / len(features) >= SATURATED)
-    # Columns that go together make rows repeat more, but where chance gives pairs it gives triples.
-    once, twice, thrice = np.bincount(np.bincount(copies), minlength=4)[1:4]
-    paired = twice**2 > 1.5 * once * (thrice + 2 * np.sqrt(thrice) + 1)
-    return bool(copies.max() + 1 > possible / 2 and not paired)
+
+    def possible(rows: np.ndarray) -> int:
+        return int(
+            identical_rows(np.random.default_rng(0).permuted(features[rows], axis=0)).max() + 1
+        )
+
+    everything = np.arange(len(copies))
+    if possible(everything) > (1 - NATURAL_REPEATS) * len(copies):
+        return False
+    # Columns that go together make rows repeat more, but where chance gives triples it also gives
+    # pairs and fours: the number of rows seen k times, times k!, is log-convex in k.
+    seen = np.bincount(np.bincount(copies), minlength=4)[1:].astype(float)
+    most, times = np.r_[seen + 2 * np.sqrt(seen) + 1, 1], np.arange(2, len(seen) + 1)
+    if np.any((seen[1:] - np.sqrt(seen[1:])) ** 2 > (1 + 1 / times) * most[:-2] * most[2:] + 25):
+        return False
+    classes = [np.flatnonzero(table.y == c) for c in np.unique(table.y)] if table.classes else []
+    return not any(
+        possible(rows) > max((1 - SATURATED) * len(rows), 2 * len(np.unique(copies[rows])), 30)
+        for rows in classes or [everything]
+    )
 
 
 def _at_random(
@@ -207,8 +223,11 @@ def _by_time(table: Table, split: Split) -> Iterator[Parts]:
 
     shares = [1 - split.test, 1] if split.test else np.linspace(0, 1, split.folds + 2)[1:]
     cuts = [cut(share * len(order)) for share in shares]
-    for start, end in pairwise(cuts):
-        trained = cut(start * (1 - split.validation))
+    first = int(np.searchsorted(ordered, ordered[0], "right"))
+    # Where many rows share a time, two cuts can meet, or leave nothing to validate on.
+    periods = [(a, b) for a, b in pairwise(cuts) if b > a >= first + bool(split.validation)]
+    for start, end in periods or pairwise(cuts):
+        trained = min(start, max(first, cut(start * (1 - split.validation))))
         yield order[:trained], order[trained:start], order[start:end]
 
 

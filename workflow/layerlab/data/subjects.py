@@ -1,6 +1,6 @@
 """Tell a subject, whose rows must stay together, from a category that new rows will share.
 
-Only a name says which of the two a column is. The rows say whether it matters.
+Mostly only a name says which of the two a column is. The rows say whether it matters.
 """
 
 import re
@@ -12,124 +12,113 @@ from typing import Literal
 import numpy as np
 
 from layerlab.data.explaining import explained, group_means, outcomes, standardised
-from layerlab.data.table import Table
+from layerlab.data.naming import Name, read_name
+from layerlab.data.table import Column, Table
 
 Kind = Literal["subject", "shared", "unclear"]
-SUBJECTS = """
-    subject subj sub patient pat pt participant person individual respondent volunteer donor proband
-    user customer cust client member account household family employee student pupil child player
-    athlete speaker driver borrower applicant visitor guest passenger policyholder subscriber
-    device machine sensor engine vehicle animal mouse rat cow dog bird specimen session
-"""
-SHARED = """
-    product item article sku part shop store outlet branch brand make model category type class kind
-    department dept supplier vendor merchant city town village region district county country state
-    province area zone zip zipcode postcode postal neighbourhood neighborhood location station
-    airport route line channel genre language occupation job industry sector team currency status
-"""
-CODES = "id ids identifier no nr nbr num number code name label ref key uuid guid hash email idx"
-OWN_CODES = {"id", "pid", "uid", "sid", "subjid", "usubjid", "mrn", "email"}  # alone, a subject's
-FEWEST = 5  # subjects, for five folds
+FEWEST = 3  # subjects: one each to train, validate and test on
 MANY = 20
 TARGET_SHARE = 0.2  # of its variation, from which a subject flatters a score
-ALIKE = 0.6  # share of a measurement's variation that lies between subjects
+# Shares of a measurement's variation that lie between subjects.
+RECOGNISABLE, ALIKE, NEARLY_SAME, CONSTANT = 0.3, 0.6, 0.9, 0.9999
 MOST_MEASURES = 30
 
 
 @dataclass(frozen=True)
 class Entity:
-    """A column whose values each have several rows."""
+    """A column whose values recur."""
 
     position: int
-    kind: Kind
+    name: Name
     count: int
+    effect: float  # the share of the target's variation that it explains
+    kind: Kind
     why: str
 
-
-def named_as(name: str) -> tuple[Kind | None, bool]:
-    """What a name stands for, and whether it says that the column holds codes."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.replace("#", " id ")).lower()
-    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z]{3})(id|no|nr)\b(?<!valid)", r" \1", spaced))
-    if "".join(words) in OWN_CODES:
-        return "subject", True
-    ending = len(words) > 1 and words[-1] in CODES.split()
-    coded = ending or (len(words) == 2 and words[0] == "id")
-    things = words[:-1] if ending else words[coded:]
-    if things and things[-1] in SUBJECTS.split() and (coded or len(things) == 1):
-        return "subject", coded
-    if things and things[-1] in SHARED.split():
-        return "shared", coded
-    return None, coded and bool({"id", "uuid", "guid", "key"} & {*words})
+    @property
+    def matters(self) -> bool:
+        return self.effect >= TARGET_SHARE
 
 
 def entities(table: Table) -> Iterator[Entity]:
-    evidence = _Evidence(table)
+    target = outcomes(table)
+    numbers = [i for i in table.positions("feature") if table.columns[i].type == "number"]
     for position, column in enumerate(table.columns):
         values = table.values[:, position]
         if column.role not in ("feature", "dropped") or column.type == "date" or column.unit:
             continue
-        known = values[~np.isnan(values)]
-        if np.any(known != np.floor(known)) or len(known) < len(values) / 2:
+        known = np.flatnonzero(~np.isnan(values))
+        if np.any(values[known] != np.floor(values[known])):
             continue
-        count = len(np.unique(known))
-        if FEWEST <= count < len(known) and (found := _kind(evidence, position, count)):
-            yield Entity(position, found[0], count, found[1])
+        _, codes, counts = np.unique(values[known], return_inverse=True, return_counts=True)
+        name, recurring = read_name(column.name), known[counts[codes] > 1]
+        if len(counts) < (FEWEST if name.thing else MANY // 2) or len(recurring) < MANY // 2:
+            continue
+        others = [i for i in numbers[:MOST_MEASURES] if i != position]
+        rows = _Recurring(table, position, recurring, target, others)
+        if found := _kind(column, name, len(counts), rows):
+            yield Entity(position, name, len(counts), rows.effect, *found)
 
 
-def _kind(evidence: "_Evidence", position: int, count: int) -> tuple[Kind, str] | None:
-    column, rows = evidence.table.columns[position], len(evidence.table.rows)
-    kind, coded = named_as(column.name)
-    if kind == "shared":
-        return ("shared", "by its name") if coded and count <= rows / 2 else None
-    numbered = column.type != "category" or all(re.search(r"\d", v) for v in column.levels[:50])
-    if kind == "subject" and (coded or (numbered and count >= MANY // 2)):
-        matters = count <= rows / 2 or evidence.repeats_agree(position)
-        return ("subject", "by its name") if matters else None
-    if count < (FEWEST if kind or coded else MANY // 2) or count > rows / 1.5:
+def _kind(column: Column, name: Name, count: int, rows: "_Recurring") -> tuple[Kind, str] | None:
+    crowded = count <= len(rows.table.rows) / 2  # or few recur, perhaps as reused labels
+    if name.thing == "shared":
+        coded = name.coded or column.type != "number" or (name.only_codes and count >= MANY // 2)
+        unused = column.type != "category" or column.role == "dropped"
+        enough = count >= 5 and len(rows.rows) > len(rows.table.rows) / 2
+        return ("shared", "") if coded and unused and enough else None
+
+    matters = rows.effect >= TARGET_SHARE
+    patterned = len({re.sub(r"\d+", "0", level) for level in column.levels} - {"0"}) == 1
+    if name.thing and (name.identifies or (patterned and count >= MANY // 2)):
+        return ("subject", "by its name") if matters or (crowded and count >= 5) else None
+    if not matters or (column.type == "number" and not name.identifies and rows.are_smooth):
         return None
-    codes = np.unique(evidence.table.values[:, position], return_inverse=True)[1]
-    if not evidence.sets_target(codes):
-        return None
-    if column.type == "number" and not coded and evidence.is_smooth(codes):
-        return None
-    alike = explained(codes, evidence.measures(position))
-    varying = alike[alike < 0.9999]
-    if np.median(alike) >= ALIKE and (kind or (len(varying) > 1 and np.median(varying) >= ALIKE)):
+
+    alike = float(np.median(rows.alike))
+    varying = rows.alike[rows.alike < CONSTANT]
+    if name.thing and (count >= MANY or alike >= (RECOGNISABLE if count >= 5 else ALIKE)):
+        return "subject", "by its name and its rows"
+    if count >= MANY and len(varying) > 1 and np.median(varying) >= NEARLY_SAME:
         return "subject", "as the rows of each are nearly the same"
-    if np.median(alike) >= ALIKE or (coded and count >= MANY) or (kind and count >= MANY):
+    telling = alike >= RECOGNISABLE or (rows.alike >= CONSTANT).sum() > 1 or rows.effect > 0.995
+    if alike >= NEARLY_SAME or (count >= MANY and (telling or name.identifies)):
         return "unclear", "and the rows of each have similar targets"
     return None
 
 
 @dataclass(frozen=True)
-class _Evidence:
+class _Recurring:
+    """The rows whose value in a column is also another's."""
+
     table: Table
+    position: int
+    rows: np.ndarray
+    target: np.ndarray  # for all rows
+    others: list[int]  # the positions of measurements
 
     @cached_property
-    def _outcomes(self) -> np.ndarray:
-        return outcomes(self.table)
+    def _codes(self) -> np.ndarray:
+        return np.unique(self.table.values[self.rows, self.position], return_inverse=True)[1]
 
     @cached_property
-    def _numbers(self) -> list[int]:
-        features = self.table.positions("feature")
-        return [i for i in features if self.table.columns[i].type == "number"][:MOST_MEASURES]
+    def _measures(self) -> np.ndarray:
+        return standardised(self.table.values[:, self.others][self.rows])
 
-    def measures(self, without: int) -> np.ndarray:
-        return standardised(self.table.values[:, [i for i in self._numbers if i != without]])
+    @cached_property
+    def effect(self) -> float:
+        target = self.target[self.rows]
+        return float(explained(self._codes, target - target.mean(axis=0)).mean())
 
-    def sets_target(self, codes: np.ndarray) -> bool:
-        return bool(explained(codes, self._outcomes).mean() >= TARGET_SHARE)
+    @cached_property
+    def alike(self) -> np.ndarray:
+        return explained(self._codes, self._measures)
 
-    def repeats_agree(self, position: int) -> bool:
-        """Where few values recur, whether they are the same subject again, or a reused label."""
-        values = self.table.values[:, position]
-        codes = np.unique(values, return_inverse=True)[1]
-        again = (np.bincount(codes)[codes] > 1) & ~np.isnan(values)
-        return bool(explained(codes[again], self._outcomes[again]).mean() >= TARGET_SHARE)
-
-    def is_smooth(self, codes: np.ndarray) -> bool:
+    @property
+    def are_smooth(self) -> bool:
         """Whether neighbouring values go with like rows, as those of a quantity do."""
-        means = group_means(codes, np.column_stack([self._outcomes, self.measures(-1)]))
-        spread = means.var(axis=0)
-        steps = (np.diff(means, axis=0) ** 2).mean(axis=0)[spread > 0] / spread[spread > 0]
+        columns = np.column_stack([self.target[self.rows], self._measures])
+        means = group_means(self._codes, columns)
+        told = np.array([explained(self._codes, one[:, None])[0] > 0.1 for one in columns.T])
+        steps = (np.diff(means[:, told], axis=0) ** 2).mean(axis=0) / means[:, told].var(axis=0)
         return bool(np.median(steps) < 1.2)  # 2 where the order means nothing

@@ -10,6 +10,7 @@ from layerlab.files import replacing
 
 def refit(
     table: Path,
+    splits: Path,
     runs: Path,
     network: Network,
     reading: Reading,
@@ -18,12 +19,18 @@ def refit(
     facts: Path,
     threads: int,
 ) -> None:
+    from layerlab.data.splits import Splits
     from layerlab.data.table import Table
     from layerlab.export.network import final_model
     from layerlab.models.runs import ModelRuns
 
     model, described, final = final_model(
-        network, reading, Table.load(table), ModelRuns.load(runs), threads
+        network,
+        reading,
+        Table.load(table),
+        Splits.load(splits).units,
+        ModelRuns.load(runs),
+        threads,
     )
     with replacing(weights) as scratch:
         model.save(scratch)

@@ -28,13 +28,18 @@ ATTEMPTS = 5  # initial weights tried, while the network fails
 
 
 def final_model(
-    network: Network, reading: Reading, table: Table, runs: ModelRuns, threads: int
+    network: Network,
+    reading: Reading,
+    table: Table,
+    units: np.ndarray,
+    runs: ModelRuns,
+    threads: int,
 ) -> tuple[keras.Model, Description, FinalNetwork]:
     """The description lacks the network's name, so that a new one trains nothing."""
     dimensions, (setting, rates) = Dimensions.of(table), typical_schedule(runs)
     architecture, training = resolve(network, dimensions)
     with compiling(threads, network.program, asdict(dimensions), "all rows"):
-        prepared = PreparedReplicate.on(table, all_rows(table, 0), training)
+        prepared = PreparedReplicate.on(table, all_rows(table, units), training)
         weights, status = refit(table, prepared, architecture, training, (setting, rates), threads)
         model = keras_model(architecture, weights)
         inputs, diagram = importance(table, prepared, architecture, weights[0], model)
@@ -60,9 +65,9 @@ def final_model(
     return model, description, facts
 
 
-def all_rows(table: Table, stream: int) -> Replicate:
+def all_rows(table: Table, units: np.ndarray | None = None) -> Replicate:
     rows = np.arange(len(table.rows))
-    return Replicate(rows, rows[:0], rows[:0], split=0, stream=stream)
+    return Replicate(rows, rows[:0], rows[:0], split=0, stream=0, units=units)
 
 
 def typical_schedule(runs: ModelRuns) -> tuple[Setting, np.ndarray]:
@@ -89,7 +94,7 @@ def refit(
         return [(f.weights, d.status) for f, d in zip(stack.fits, diagnose(stack), strict=True)]
 
     for stream in range(ATTEMPTS):
-        attempt = replace(prepared, replicate=all_rows(table, stream))
+        attempt = replace(prepared, replicate=replace(prepared.replicate, stream=stream))
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             members = train_stacks(
                 table, [attempt], architecture, training, finish, threads, schedule

@@ -54,7 +54,9 @@ def predict(
     if name == "constant" or np.ptp(y[train]) == 0 or not len(tuning):
         return constant
 
-    x = Preparation.fit(table, replicate.seen, "standard").inputs(table, replicate.seen)
+    x = Preparation.fit(table, replicate.seen, "standard").inputs(
+        table, replicate.seen, replicate.units
+    )
     if not table.classes:
         centre, spread = y[train].mean(), y[train].std()
         scaled = MODELS[name](x, (y - centre) / spread, train, tuning, test)

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from layerlab.config.loading import validate
 from layerlab.config.schema import Split
 from layerlab.config.table import Data
@@ -110,6 +112,7 @@ def _split_lines(table: Table, repeats: int) -> str:
     """A column with gaps is left for each run to find, as naming it would refuse them."""
     found = {c.role: c for c in table.columns if c.role in ("group", "time")}
     named = {role: "# " * bool(c.missing) + f"{role}: {flow(c.name)}" for role, c in found.items()}
+    folds = min([5, *(len(np.unique(table.values[:, i])) for i in table.positions("group"))])
     if "time" in found:
         method = "# " * bool(found["time"].missing) + "method: time"
         lines = [f"{method}  # the target drifts, so each fold tests on later rows", named["time"]]
@@ -119,7 +122,7 @@ def _split_lines(table: Table, repeats: int) -> str:
             f"repeats: {repeats}  # more repeats give steadier answers",
             f"{group}  # keeps a subject's rows on one side",
         ]
-    return "\n      ".join(["folds: 5", *lines])
+    return "\n      ".join([f"folds: {folds}", *lines])
 
 
 def _for_table(data: Data, table: Table) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,10 @@ from pandas.tseries.api import guess_datetime_format
 
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 YEAR_LAST = r"(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d{2})\b"
+PERIOD = r"^((?:19|20)\d\d)[- ]?(?:Q([1-4])|M(0?[1-9]|1[0-2])|W([0-4]?\d|5[0-3]))$"
 DATE = re.compile(
     rf"((19|20)\d{{6}}[T ]\d\d:?\d\d|\d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}"
-    rf"|\d{{4}}-\d\d$|\d{{1,2}}[-/.]\d{{1,2}}[-/.]\d{{2,4}}\b"
+    rf"|{PERIOD}|\d{{4}}-\d\d$|\d{{1,2}}[-/.]\d{{1,2}}[-/.]\d{{2,4}}\b"
     rf"|([a-z]+,? )?(\d{{1,2}}[-/. ]+{MONTH}|{MONTH} \d{{1,2}},?)[-/ ]+\d{{2,4}}"
     rf"|({MONTH}[- ]|(0?[1-9]|1[0-2])/)(19|20)\d\d$)",
     re.IGNORECASE,
@@ -85,6 +87,13 @@ def unclear_century(cells: pd.Series, orders: list[str]) -> list[int]:
     return [i for i, year in years.items() if straddled and UNLIKELY_FUTURE <= year < PIVOT]
 
 
+def _first_day(period: re.Match[str]) -> str:
+    year, quarter, month, week = (int(part or 0) for part in period.groups())
+    if quarter or month:
+        return f"{year}-{month or 3 * quarter - 2:02}-01"
+    return str(date.fromisocalendar(year, 1, 1) + timedelta(weeks=week - 1))
+
+
 def parse_dates(cells: pd.Series, order: str) -> np.ndarray:
     """Seconds since 1970, or NaN. `order` settles dates such as 01/02/2024, and no others."""
 
@@ -94,6 +103,7 @@ def parse_dates(cells: pd.Series, order: str) -> np.ndarray:
         return f"{century}{year:0>2}-{month}-{day}"
 
     text = cells.astype(object).str.replace(f"^{YEAR_LAST}", rewritten, regex=True)
+    text = text.str.replace(PERIOD, _first_day, regex=True, case=False)
     seconds = np.full(len(text), np.nan)
     pending = np.array([DATE.match(cell) is not None for cell in text], bool)
     pattern: str | None = "ISO8601"

@@ -63,7 +63,7 @@ def make_member(
     # Replicates can differ in their number of inputs. Each draws weights for its own.
     stream = Stream(training.seed or 0, replicate, number)
     inputs, numbers = (
-        prepared.preparation.inputs(table, replicate.train),
+        prepared.preparation.inputs(table, replicate.train, replicate.units),
         len(prepared.preparation.scales),
     )
     own = replace(architecture, inputs=inputs.shape[1], numbers=numbers)
