@@ -1,4 +1,4 @@
-"""The default study of each table, beside scikit-learn's standardised default MLP on its folds."""
+"""The fixed recipe on each table, beside scikit-learn's standardised default MLP on its folds."""
 
 import argparse
 import warnings
@@ -44,7 +44,8 @@ def main() -> None:
     arguments = parser.parse_args()
     arguments.output.mkdir(exist_ok=True)
     common = {
-        "split": {"repeats": 1},
+        "split": {"method": "kfold", "group": None, "repeats": 1},
+        "training": {"learning_rate": 0.005},
         "networks": [{"grid": {"depths": [1, 3], "widths": [16, 128]}}],
     }
     studies = {

@@ -47,6 +47,7 @@ def shape(name: str, folder: Path) -> None:
     study = {
         "data": {"source": "t.csv", "target": "y"},
         "split": {"repeats": 1},
+        "training": {"learning_rate": 0.005},
         "networks": networks,
     }
     show("init", timed([LAYERLAB, "init", "t.csv", "--target", "y"], folder))

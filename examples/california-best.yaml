@@ -6,5 +6,5 @@ studies:
     data: {source: "sklearn:california_housing", target: MedHouseVal}
     split: {folds: 5, repeats: 1}
     networks:
-      - {name: plain, layers: [128, 128, 128]}
+      - {name: plain, layers: [128, 128, 128], training: {learning_rate: 0.005}}
       - {name: strong, layers: [128, 128, 128], training: {recipe: strong}}

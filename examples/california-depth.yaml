@@ -36,9 +36,10 @@ studies:
       - {model: "128-64-32-16-8-4", source: Keisuke Sato, values: {test_loss: 1.3774, epochs: 7}}
 
   california_defaults:
-    title: The same networks under layerlab's defaults
+    title: The same networks under layerlab's fixed recipe
     data: *table
     seed: 57
+    training: {learning_rate: 0.005}
     networks:
       - layers: [8, 4]
       - layers: [72, 36]

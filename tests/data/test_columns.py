@@ -221,7 +221,7 @@ def test_other_quantities_stop_with_a_line_that_settles_them(column, cells, caus
         each("rs{}"),
         each("iOS 14.{}"),
         each("2.{}.1"),
-        [f"{2000 + n // 12}M{n % 12 + 1:02}" for n in range(60)],
+        [f"{2000 + n // 12}M{n % 12 + 21}" for n in range(60)],
         each("555-01{}"),
         each("10.0.0.{}"),
         each("{:x}f3a"),

@@ -74,6 +74,13 @@ def test_a_category_that_new_rows_share_is_an_input(read, name, labels, noise):
     assert keys_of(table) == {} and len(table.features[-1].levels) == 60
 
 
+def test_the_subject_that_tells_the_target_is_the_group(read):
+    frame = visits("patient_id").assign(device_id=np.arange(360) % 20)
+    assert keys_of(read(frame)) == {"group": "patient_id"}
+    frame["session_id"] = 2 * frame.patient_id + frame.groupby("patient_id").cumcount() // 3
+    assert keys_of(read(frame)) == {"group": "patient_id"}
+
+
 def test_what_only_resembles_a_subject(read):
     random = np.random.default_rng(0)
     age = random.integers(20, 60, 600)
@@ -82,6 +89,7 @@ def test_what_only_resembles_a_subject(read):
         age=age,
         device=random.choice(["phone", "tablet", "desktop", "tv", "watch", "console"], 600),
         visits_per_user=random.integers(30, size=600),
+        sensor_1=random.integers(30, size=600),
         paid=random.integers(30, size=600),
         customer_id=random.permutation(5000)[:600],
         y=random.normal(age, 4),
@@ -142,12 +150,34 @@ def test_rows_that_drift_are_split_by_time_and_keep_their_date(read, frame):
 
 def test_what_only_resembles_drift(read):
     assert not any(keys_of(read(series(drift=0, seed=seed))) for seed in range(20))
-    weekly = series(400, drift=0).assign(y=lambda f: f.y + 9 * (f.day.dt.weekday > 4))
+    weekly = series(400, drift=0).assign(y=lambda f: f.y + 9 * (f.day.dt.day_of_week > 4))
     assert keys_of(read(weekly)) == {}
     assert keys_of(read(series().rename(columns={"day": "date_of_birth"}))) == {}
     enrolled = visits("patient_id").sort_values("patient_id")
     enrolled["day"] = pd.date_range("2023-01-01", periods=len(enrolled))
     assert keys_of(read(enrolled)) == {"group": "patient_id"}
+
+
+def test_a_subject_that_tells_nothing_yields_to_time(read):
+    frame = series(600).assign(customer_id=np.random.default_rng(0).integers(100, size=600))
+    assert keys_of(read(frame)) == {"time": "day"}
+
+
+def test_years_and_quarters_are_times(read):
+    quarters = series(60).assign(day=[f"{2000 + n // 4}Q{n % 4 + 1}" for n in range(60)])
+    assert keys_of(table := read(quarters.assign(y=quarters.y + quarters.index))) == {"time": "day"}
+    assert np.all(np.diff(table.values[:, 0]) > 0)
+    years = series(400, drift=0).drop(columns="day").assign(year=2000 + np.arange(400) // 20)
+    assert keys_of(read(years.assign(y=years.y + years.year / 3))) == {"time": "year"}
+
+
+def test_a_time_split_survives_many_rows_on_the_first_date(read):
+    frame = series(300)
+    frame.loc[:120, "day"] = frame.day[0]
+    table = read(frame, {"time": "day"})
+    for r in make_splits(table, Split(time="day"), 0).replicates:
+        times = [table.values[rows, 0] for rows in (r.train, r.validation, r.test)]
+        assert times[0].max() < times[1].min() <= times[1].max() < times[2].min()
 
 
 def test_an_explicit_method_or_group_wins(read):
@@ -202,6 +232,11 @@ def test_a_leak_stops_until_it_is_dropped_or_kept(read, columns, y, leaking):
 )
 def test_a_strong_honest_predictor_is_no_leak(read, a, y):
     assert len(read(pd.DataFrame({"a": a, "x": NOISE, "y": y})).features) == 2
+
+
+def test_a_column_that_is_right_in_95_percent_of_the_rows_is_no_leak(read):
+    frame = pd.DataFrame({"a": A, "x": NOISE, "y": np.where(np.arange(300) % 20, A, B)})
+    assert len(read(frame).features) == 2
 
 
 def test_the_benchmark_tables_need_only_a_target(public_tables):

@@ -45,6 +45,7 @@ def project(tmp_path_factory):
             "baselines": ["constant", "linear", "boosting"] if name in ("linear", "xor") else [],
         }
     studies["ungrouped"]["split"] = {"group": None}
+    studies["ungrouped"]["data"]["drop"] = "who"
     return Project(folder, {"studies": studies}).run()
 
 
@@ -85,6 +86,7 @@ def test_networks_that_differ_only_in_seed_are_seldom_called_different():
                 replace(
                     fold,
                     stream=len(replicates) + i,
+                    units=None,
                     **{p: getattr(fold, p) + own.start for p in ("train", "validation", "test")},
                 )
                 for i, fold in enumerate(folds)

@@ -64,7 +64,7 @@ def project(tmp_path_factory):
     options = {"embedding": 4, "ensemble": 2, "residual": True, "dropout": 0.1, "epochs": 60}
     studies = {
         "named": {"data": {"source": "named.csv", "target": "y"}, "training": options, **common},
-        "bare": {"data": {"source": "bare.csv", "target": 0}, **common},
+        "bare": {"data": {"source": "bare.csv", "target": 0, "keep": 1}, **common},
     }
     return Project(folder, {"studies": studies}).run()
 
