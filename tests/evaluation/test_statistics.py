@@ -229,6 +229,7 @@ def test_a_network_is_needed_only_if_the_recommended_one_beats_the_baselines(tmp
         verdict = make_verdict(study, scores(study), schema.Verdict(), [])
     assert (verdict.best, verdict.recommended) == ("big", "small")
     assert verdict.models["linear"].gap_p < 0.001 and verdict.network_needed is False
+    assert verdict.baselines["linear"].splits_led == 5
 
 
 @pytest.mark.parametrize("name", ["linear", "boosting"])

@@ -25,6 +25,7 @@ class Contest(Gap):
     """A baseline's error minus a network's."""
 
     outcome: Literal["network wins", "baseline wins", "not distinguishable"]
+    splits_led: int  # by the network
 
 
 class Effect(Gap):

@@ -203,6 +203,7 @@ def _against(baseline: str, errors: Errors, network: str, design: Design) -> Con
         outcome=("network wins" if gap.mean < 0 else "baseline wins")
         if gap.p < ALPHA
         else "not distinguishable",
+        splits_led=int(np.count_nonzero(errors[network] < errors[baseline])),
     )
 
 

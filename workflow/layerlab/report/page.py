@@ -21,6 +21,12 @@ LIBRARIES = ("tensorflow", "keras", "scikit-learn", "numpy", "pandas", "snakemak
 
 
 def page(title: str, studies: list[StudyFacts], templates: Path) -> str:
+    versions = {"Python": platform.python_version(), **{n: version(n) for n in LIBRARIES}}
+    template = jinja(templates).get_template("report.html.j2")
+    return template.render(title=title, studies=studies, versions=versions)
+
+
+def jinja(templates: Path) -> Environment:
     environment = Environment(
         loader=FileSystemLoader(templates),
         autoescape=True,
@@ -44,11 +50,7 @@ def page(title: str, studies: list[StudyFacts], templates: Path) -> str:
         most_epochs=limits.EPOCHS,
         holdout_share=HOLDOUT_SHARE,
     )
-    return environment.get_template("report.html.j2").render(
-        title=title,
-        studies=studies,
-        versions={"Python": platform.python_version(), **{n: version(n) for n in LIBRARIES}},
-    )
+    return environment
 
 
 def number(value: float | None, digits: int = 3) -> str:
