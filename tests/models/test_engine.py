@@ -25,7 +25,7 @@ from layerlab.models.pairing import paired
 from layerlab.models.training.engine import Engine
 from layerlab.models.training.forward import forward
 from layerlab.models.training.members import PreparedReplicate, make_member
-from layerlab.models.tuning import Setting, settings
+from layerlab.models.tuning import Setting, hopeless, settings
 from studies import blobs, bundled, score, study_of, table_of, train
 
 X, CLASSES = blobs(40, distance=1.5)
@@ -311,6 +311,20 @@ def test_a_trial_trains_alone_as_among_rivals_that_drop_out():
         alone = engine.fit(members, [winner.setting])[place]
         assert winner.finite and winner.kept_epoch == alone.kept_epoch
         np.testing.assert_allclose(winner.weights, alone.weights, atol=1e-5)
+
+
+def test_the_leader_never_drops_out_of_the_race():
+    standings = [np.array([[1.0, 2, 3]])] * 15 + [np.array([[1.01, 2, 3]])]
+    assert hopeless(standings, steps=100).tolist() == [[False, True, True]]
+
+
+def test_an_ensembles_rates_are_those_of_the_setting_that_it_reports():
+    x = blobs(300)[0]
+    y = np.sin(x[:, 0]) * x[:, 1] + np.random.default_rng(0).normal(0, 1, 300)
+    runs, _ = train(table_of(x, y), [16], ensemble=2, epochs=30)
+    np.testing.assert_allclose(
+        runs.history["learning_rate"][:, 0], runs.outcomes["learning_rate"], 1e-6
+    )
 
 
 def test_tuning_decays_a_noisy_table_and_frees_a_clean_one():

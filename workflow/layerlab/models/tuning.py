@@ -58,4 +58,4 @@ def hopeless(so_far: list[np.ndarray], steps: int) -> np.ndarray:
     if len(so_far) < np.clip(RACE_STEPS / steps, *RACE_EPOCHS):
         return np.zeros(now.shape, bool)
     with np.errstate(invalid="ignore", divide="ignore"):
-        return now * (now / half) > now.min(axis=1, keepdims=True)
+        return now * np.minimum(now / half, 1) > now.min(axis=1, keepdims=True)

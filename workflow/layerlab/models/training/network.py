@@ -116,9 +116,12 @@ def _replicate_run(
         name: np.nanmean(_padded([member.history[name] for member in members]), axis=0)
         * (unit if name.endswith("_loss") else 1)
         for name in worst.history
-        if any(curve in name for curve in (*table.task.curves, "rate"))
+        if any(curve in name for curve in table.task.curves)
     }
     [(setting, _)] = Counter(member.setting for member in members).most_common(1)
+    # Members may choose differently; the final model follows these rates under this setting.
+    rates = [m.history["learning_rate"] * (setting.rate / m.setting.rate) for m in members]
+    history["learning_rate"] = np.nanmean(_padded(rates), axis=0)
     outcomes = {
         "status": status,
         "epochs": len(history["train_loss"]),
