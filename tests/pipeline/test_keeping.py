@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 
 def test_a_url_whose_table_has_changed_gives_a_model_of_the_new_table(server, tmp_path):
     project, x = small_project(tmp_path, [[8]]), blobs(200)[0]
-    project.study["data"]["source"] = f"{server.url}/t.csv"
+    project.study["data"] |= {"source": f"{server.url}/t.csv", "keep": ["x0", "x1"]}
     for sign, flags in ((1, []), (-1, ["--forceall"])):
         table = frame_of(x, sign * x[:, 0] + x[:, 1] / 2)
         server.replies = [{"body": table.to_csv(index=False).encode()}]

@@ -110,8 +110,8 @@ def source_files(name):
     if not path or "{" in str(path):  # Snakemake would take the brace for a wildcard
         return []
     file = local(str(path)) if in_storage and path.exists() else str(path)
-    file = IOFile(workflow_paths.modify(file), rules.read.rule)
-    return [file if is_module else ancient(file)]  # its checksum counts, and not its time
+    file = file if is_module else ancient(file)  # its checksum counts, and not its time
+    return [IOFile(workflow_paths.modify(file), rules.read.rule)]
 
 
 @cache
