@@ -14,6 +14,7 @@ include: "workflow/rules/needs.smk"
 include: "workflow/rules/receipts.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/train.smk"
+include: "workflow/rules/search.smk"
 include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/plot.smk"
 include: "workflow/rules/publish.smk"
@@ -33,7 +34,7 @@ rule all:
 onstart:
     console.quieten(logger)
     pending = {job.rule.name for job in workflow.dag.needrun_jobs()}
-    if workflow.local_exec and pending & {"read", "train", "export"}:
+    if workflow.local_exec and pending & {"read", "train", "search", "export"}:
         tensorflow.ensure_running()  # its import overlaps the reading
 
 

@@ -1,27 +1,21 @@
 # yaml-language-server: $schema=docs/config.schema.json
-# Three example studies, which need no download. docs/configuration.md describes every key.
+# Example studies, which need no download. docs/configuration.md describes every key.
 title: How deep and how wide?
 
 studies:
-  iris:  # results go to results/iris/
-    title: Iris by depth and width
-    data:
-      source: sklearn:iris  # or a path, or a URL
+  digits:  # results go to results/digits/
+    data:  # with no `networks`, layerlab searches for the depth and width
+      source: sklearn:digits  # or a path, or a URL
       target: target
-    seed: 57
-    split: {method: kfold, folds: 5, repeats: 3}
-    networks:
-      - grid: {depths: [1, 2, 4], widths: [4, 16, 64]}
-      - budget: {parameters: 260, depths: [1, 2, 4, 8]}  # equal size, different depth
 
   diabetes:
     title: Diabetes progression
     data:
       source: sklearn:diabetes
       target: target
-    networks:
+    networks:  # exactly these
       - grid: {depths: [1, 3], widths: [8, 32]}
-      - budget: {parameters: 700, depths: [1, 3]}
+      - budget: {parameters: 700, depths: [1, 3]}  # equal size, different depth
 
   # Keisuke Sato's "Toward understanding DNN (deep neural network) well: iris dataset", exactly.
   iris_article:

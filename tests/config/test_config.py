@@ -36,6 +36,8 @@ def plan(tmp_path, text):
         ("networks: [{grid: {depth: [1], widths: [2]}}]", r"networks\[0\].grid.depth: .*'depths'"),
         ("networks: [{layers: [2], budget: {parameters: 9, depths: 1}}]", "exactly one"),
         ("networks: [{layers: [8]}, {grid: {depths: 1, widths: 8}}]", r"\[1\].*'8'.*networks\[0\]"),
+        ("gradients: {network: '1'}", "list `networks`"),
+        (f"training: {{seed: {list(range(101))}}}", "limit of 100. List `networks`"),
         ("networks: [{layers: [8], name: linear}]", "also used by a baseline"),
         ("seed: 1\n    seed: 2", 'line 5: duplicate key "seed"'),
         ("split: {method: time}", "go together"),
@@ -106,10 +108,12 @@ def test_a_huge_network_is_refused_without_a_table():
         check_alone(expand("s", study_of(networks=[{"layers": [10**5, 10**5]}]))[0])
 
 
-def test_the_resolved_config_names_the_same_runs(tmp_path):
-    first = plan(tmp_path, HEAD + "    training: {recipe: [plain, strong]}\n")
+@pytest.mark.parametrize("networks", ["null", "[{grid: {depths: [1, 2], widths: 8}}]"])
+def test_the_resolved_config_names_the_same_runs(tmp_path, networks):
+    swept = "{recipe: [plain, strong], optimizer: [sgd, adamw], epochs: 9}"
+    first = plan(tmp_path, HEAD + f"    training: {swept}\n    networks: {networks}\n")
     again = plans_of(Config(studies={"s": resolved("s", first.study)}))["s"]
-    assert again.model_keys == first.model_keys and len(set(first.model_keys.values())) == 21
+    assert again.keys["scores"] == first.keys["scores"] and len(first.networks) >= 4
 
 
 def test_the_resolved_config_holds_no_password(tmp_path):

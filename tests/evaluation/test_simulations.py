@@ -8,8 +8,9 @@ import pytest
 
 from layerlab.config.schema import Split
 from layerlab.data.splits import make_splits
-from layerlab.evaluation.statistics import ALPHA, Design, holm
-from layerlab.models import metrics
+from layerlab.evaluation.scoreboard import Scoreboard
+from layerlab.evaluation.statistics import ALPHA, hochberg
+from layerlab.evaluation.study_runs import StudyRuns
 from studies import Project, blobs, frame_of, table_of, train
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("simulations")]
@@ -74,13 +75,15 @@ def test_subjects_score_at_chance_by_default(project):
     assert "The rows of each <b>who</b> stay on one side" in project.report
 
 
-def test_networks_that_differ_only_in_seed_are_seldom_called_different():
+def test_networks_that_differ_only_in_seed_are_seldom_called_different(tmp_path):
     studies, seeds, rows = 40, 4, 80
     x, y = blobs(studies * rows, distance=1.5)
-    table, replicates = table_of(x, y), []
+    table, replicates, own_splits = table_of(x, y), [], []
     for study in range(studies):  # each has rows of its own in one table, so all compile once
         own = slice(study * rows, (study + 1) * rows)
-        folds = make_splits(table_of(x[own], y[own]), Split(), study).replicates
+        own_splits.append(
+            (table_of(x[own], y[own]), make_splits(table_of(x[own], y[own]), Split(), study))
+        )
         for _ in range(seeds):
             replicates += [
                 replace(
@@ -89,15 +92,16 @@ def test_networks_that_differ_only_in_seed_are_seldom_called_different():
                     units=None,
                     **{p: getattr(fold, p) + own.start for p in ("train", "validation", "test")},
                 )
-                for i, fold in enumerate(folds)
+                for i, fold in enumerate(own_splits[-1][1].replicates)
             ]
     runs, _ = train(table, replicates=replicates, epochs=30, batch_size=16)
-    parts = np.split(runs.predicted, np.cumsum([len(r.test) for r in replicates])[:-1])
-    losses = [metrics.score("loss", y[r.test], p) for r, p in zip(replicates, parts, strict=True)]
-    design, alarms = Design.of(replicates[:10]), 0
-    for study in np.reshape(losses, (studies, seeds, 10)):
-        best, *others = study[study.mean(axis=1).argsort()]
-        alarms += holm([design.interval(other - best).p for other in others]).min() < ALPHA
+    alarms = 0
+    for (own, splits), predicted in zip(own_splits, np.split(runs.predicted, studies), strict=True):
+        own.save(tmp_path / "table.npz"), splits.save(tmp_path / "splits.npz")
+        results = StudyRuns(tmp_path / "table.npz", tmp_path / "splits.npz", {})
+        board = Scoreboard.of(results, zip("abcd", np.split(predicted, seeds), strict=True), "loss")
+        best, *others = sorted("abcd", key=board.mean)
+        alarms += hochberg([board.gap(other, best).p for other in others]).min() < ALPHA
     assert alarms <= ALPHA * studies
 
 

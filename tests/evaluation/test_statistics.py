@@ -13,8 +13,9 @@ from layerlab.config.schema import Split, Training
 from layerlab.data.splits import make_splits
 from layerlab.data.task import Classification
 from layerlab.evaluation.effects import effects, grid_edges
+from layerlab.evaluation.scoreboard import Scoreboard
 from layerlab.evaluation.selection import Candidates, choose, corrected_estimate
-from layerlab.evaluation.statistics import Design, holm, possible
+from layerlab.evaluation.statistics import Design, hochberg, possible
 from layerlab.evaluation.study_runs import StudyRuns
 from layerlab.evaluation.tables import scores
 from layerlab.evaluation.verdict import make_verdict
@@ -71,8 +72,9 @@ def test_no_spread_and_one_split():
     assert np.isnan(one_split.interval(one_split.per_split(np.arange(10.0))).p)
 
 
-def test_holm():
-    assert holm([0.04, 0.01, 0.03, 0.5]) == pytest.approx([0.09, 0.04, 0.09, 0.5])
+def test_hochberg():
+    assert hochberg([0.04, 0.01, 0.03, 0.5]) == pytest.approx([0.08, 0.04, 0.08, 0.5])
+    assert hochberg([0.04, 0.03, 0.045]) == pytest.approx([0.045] * 3)
 
 
 def choice(errors, failed=(0, 0, 0)):
@@ -97,9 +99,10 @@ def test_the_corrected_estimate_of_guesswork_is_chance(tmp_path):
         make_splits(table, Split(), seed).save(tmp_path / "splits.npz")
         models = {str(i): tmp_path / f"{i}.npz" for i in range(20)}
         results = StudyRuns(tmp_path / "table.npz", tmp_path / "splits.npz", models)
+        tested = replace(results, models={}).tested
         for path in models.values():  # each guesses the same for a row in every repeat
-            guesses = np.eye(2)[random.integers(2, size=60)][results.tested]
-            ModelRuns(None, guesses, {}, {}, {}).save(path)
+            guesses = np.eye(2)[random.integers(2, size=60)][tested]
+            ModelRuns(None, guesses, {"status": np.full(10, "ok")}, {}, {}).save(path)
         naive.append(
             max(metrics.score("accuracy", results.actual, r.predicted) for _, r in results)
         )
@@ -126,10 +129,10 @@ def test_effects_compare_like_with_like():
     }
     noise = np.random.default_rng(0).normal(0, 0.01, (5, 10))
     errors = dict(zip(networks, noise + np.c_[[2, 1, 1.5, 1, 0.5]], strict=True))
-    found = {e.factor: (e.pairs, e.finding) for e in effects(networks, errors, TEN_FOLDS)}
+    found = {
+        e.factor: (e.pairs, e.finding) for e in effects(networks, Scoreboard(errors, TEN_FOLDS))
+    }
     assert found == {
-        "width": ([("narrow", "wide")], "helps"),
-        "depth": ([("wide", "deep")], "hurts"),
         "dropout": ([("wide", "dropped")], "unclear"),
         "residual, ensemble": ([("wide", "both")], "helps"),
     }
@@ -150,7 +153,8 @@ def test_a_trend_between_folds_does_not_flatter_the_estimate(tmp_path):
     splits = make_splits(table, Split(method="time", time=0), 0)
     splits.save(tmp_path / "splits.npz")
     results = StudyRuns(tmp_path / "table.npz", tmp_path / "splits.npz", {"a": tmp_path / "a.npz"})
-    ModelRuns(None, signal[results.tested], {}, {}, {}).save(tmp_path / "a.npz")
+    tested = replace(results, models={}).tested
+    ModelRuns(None, signal[tested], {"status": np.full(5, "ok")}, {}, {}).save(tmp_path / "a.npz")
     candidates = Candidates(["a"], np.ones(1), np.zeros(1))
     draws = corrected_estimate(results, candidates, Design.of(splits.replicates), "loss")["r2"]
     by_fold = [reference.r2_score(table.y[r.test], signal[r.test]) for r in splits.replicates]

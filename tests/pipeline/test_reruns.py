@@ -62,7 +62,7 @@ def test_a_network_is_added_and_removed_and_cleaned_away(finished, undisturbed):
     for path in mine:
         path.write_text("mine")
     finished.run("clean")
-    assert len(modified(finished, "s/work/network-*.npz")) == 3 and all(p.exists() for p in mine)
+    assert len(modified(finished, "s/work/network-*.npz")) == 4 and all(p.exists() for p in mine)
     assert "Nothing to be done" in finished.run().output
 
 

@@ -81,6 +81,7 @@ def test_a_cluster_gives_the_local_results(tmp_path):
         small_project(tmp_path / n, [[3], [4], [5], [6, 3]]) for n in ("local", "a ç")
     )
     local.run()
+    done = run(["squeue", "--noheader", "--states=COMPLETED"], tmp_path).count("\n")
     quick = [
         "--slurm-init-seconds-before-status-checks",
         "2",
@@ -90,5 +91,5 @@ def test_a_cluster_gives_the_local_results(tmp_path):
     cluster.run("--profile", str(ROOT / "profiles/slurm"), *quick)
     pd.testing.assert_frame_equal(cluster.runs("s"), local.runs("s"), check_exact=True)
     assert cluster.report == local.report
-    # One job for all the small models, and one for the export.
-    assert run(["squeue", "--noheader", "--states=COMPLETED"], tmp_path).count("\n") == 2
+    # One job for all the small models, one for the learning curve, and one for the export.
+    assert run(["squeue", "--noheader", "--states=COMPLETED"], tmp_path).count("\n") == done + 3

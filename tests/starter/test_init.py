@@ -3,10 +3,8 @@ import pandas as pd
 import pytest
 
 from layerlab.config.loading import load_config
-from layerlab.data.dimensions import Dimensions
 from layerlab.data.reading import study_table
 from layerlab.errors import LayerlabError
-from layerlab.models.architecture import resolve
 from layerlab.starter.command import init
 from studies import BIN, blobs, frame_of, plans_of, run
 
@@ -31,7 +29,7 @@ def test_init_describes_the_table_and_overwrites_nothing(tmp_path, monkeypatch):
     assert "a row counter" in run(command, tmp_path)
     [study] = plans_of(load_config([tmp_path / "config.yaml"])).values()
     assert (study.study.data.target, study.study.data.drop) == ("a: #b", ["x0"])
-    assert len([resolve(n, Dimensions(90, 3, 3, 3)) for n in study.networks.values()]) == 12
+    assert study.searches
     (tmp_path / "config.yaml").write_text("mine")
     assert "exists already" in run(command, tmp_path, succeed=False)
     assert (tmp_path / "config.yaml").read_text() == "mine"

@@ -1,4 +1,3 @@
-from layerlab.evaluation import jobs as evaluation
 from layerlab.export import jobs as exporting
 
 
@@ -58,8 +57,35 @@ checkpoint verdict:
         names=model_names,
         settings=lambda wildcards: study(wildcards).verdict,
         references=lambda wildcards: study(wildcards).references,
+        networks=networks,
+        search=lambda wildcards: last_round(wildcards.study),
     run:
         general.run(evaluation.judge, log, **input, **params, **output)
+
+
+def learners(wildcards):
+    """The models of the learning curve. A replay trains only what its article did."""
+    chosen = [] if study(wildcards).replay else choices(wildcards.study)
+    return {
+        "runs": runs_files(wildcards, chosen),
+        "fewer": runs_files(wildcards, [one.on_fewer_rows() for one in chosen]),
+    }
+
+
+rule conclude:
+    input:
+        unpack(learners),
+        table=rules.table.output.table,
+        splits=planned(rules.split.output.splits),
+        verdict=planned(rules.verdict.output.verdict),
+    output:
+        answer="results/{study}/work/answer-{table}-{chosen}-{answer}.json",
+    log:
+        "results/{study}/logs/answer-{table}-{chosen}-{answer}.log",
+    priority: 10**9
+    localrule: True
+    run:
+        general.run(evaluation.conclude, log, **input, **output)
 
 
 rule hard_rows:

@@ -5,6 +5,7 @@
 
 import itertools
 import re
+from dataclasses import replace
 from functools import cache
 
 from snakemake.io import IOFile
@@ -12,15 +13,18 @@ from snakemake.io import IOFile
 from layerlab.data import jobs as data
 from layerlab.data.source import file_at, local_path
 from layerlab.files import checksum, digest, read_json
-from layerlab.models import metrics
-from layerlab.models.architecture import resolve
+from layerlab.pipeline.plan import CHANGED
 
-DIGESTS = ["source", "table", "chosen", *next(iter(plans.values())).keys]
+DIGESTS = ["source", "table", *next(iter(plans.values())).keys]
+# Files with these wildcards depend on which models are compared.
+OF_MODELS = {"network", "baseline", "scores", "verdict", "hard"}
 workflow_paths = workflow.modifier.path_modifier
 
 
 wildcard_constraints:
     **dict.fromkeys(DIGESTS, "[0-9a-f]{16}"),
+    **dict.fromkeys(["network", "chosen", "baseline"], r"[0-9a-f]{16}(?:_\d+x\d+)?"),
+    round=r"\d+",
     study="|".join(map(re.escape, plans)),
 
 
@@ -32,17 +36,36 @@ def plan(wildcards):
     return plans[wildcards.study]
 
 
-def model_name(wildcards):
+def assignment(wildcards):
     [key] = filter(None, map(wildcards.get, ["network", "chosen", "baseline"]))
-    return plan(wildcards).names[key]
-
-
-def model_names(wildcards):
-    return list(plan(wildcards).model_keys)
+    return plan(wildcards).assignment(key)
 
 
 def network(wildcards):
-    return plan(wildcards).networks[model_name(wildcards)]
+    return assignment(wildcards).model
+
+
+@cache
+def compared(name):
+    """By name, what the study's comparison rests on. It waits for a search to end."""
+    return {one.name: one for one in plans[name].compared(last_round(name))}
+
+
+def model_names(wildcards):
+    return list(compared(wildcards.study))
+
+
+def networks(wildcards):
+    return [one.model for one in compared(wildcards.study).values() if one.kind == "network"]
+
+
+def runs_files(wildcards, assignments):
+    own = {"study": wildcards.study, "table": wildcards.table}
+    patterns = {"network": rules.train.output.runs, "baseline": rules.baseline.output.runs}
+    return [
+        patterns[one.kind].apply_wildcards({**own, one.kind: plan(wildcards).key_of(one)})
+        for one in assignments
+    ]
 
 
 def planned(*patterns, **fixed):
@@ -59,7 +82,9 @@ def filled_in(names, given):
     for name in [given["study"]] if "study" in given else plans:
         known = {**plans[name].keys, "file": list(PUBLISHED)}
         if any(given[key] not in known[key] for key in given.keys() & known.keys()):
-            raise LayerlabError("The config or layerlab has changed. Start the run again.")
+            raise LayerlabError(CHANGED)
+        if OF_MODELS & {*names} - given.keys():
+            known |= model_keys(name)
         known |= {key: [value] for key, value in {**given, "study": name}.items()}
         for key, find in {
             "source": source_digest,
@@ -70,6 +95,14 @@ def filled_in(names, given):
                 known[key] = [find(name)]
         for values in itertools.product(*(known[key] for key in names)):
             yield dict(zip(names, values), study=name)
+
+
+@cache
+def model_keys(name):
+    return {
+        kind: [plans[name].key_of(one) for one in compared(name).values() if one.kind == kind]
+        for kind in ("network", "baseline")
+    }
 
 
 def fetched(file):
@@ -131,12 +164,15 @@ def source_digest(name):
 
 
 @cache
-def table_digest(name):
+def reading(name):
+    """The outputs of `read`."""
     wildcards = {"study": name, "source": source_digest(name)}
-    if workflow.is_main_process and not workflow.scheduler:
-        bound_memory()
-        refuse_misfits(name, rules.read.output.facts.apply_wildcards(wildcards))
-    return stored(outputs_of("read", **wildcards).facts)["digest"]
+    before_any_job(name, rules.read.output.facts.apply_wildcards(wildcards))
+    return outputs_of("read", **wildcards)
+
+
+def table_digest(name):
+    return stored(reading(name).facts)["digest"]
 
 
 @cache
@@ -147,33 +183,16 @@ def first_reading(name, table):
     there = all(exists(pattern.apply_wildcards(own)) for pattern in rules.table.output)
     if there or table != table_digest(name):
         return {"read": f"no source of table {table}"}
-    read = checkpoints.read.get(study=name, source=source_digest(name)).output
-    return {"read": read.table, "facts": read.facts}
+    return {"read": reading(name).table, "facts": reading(name).facts}
 
 
 @cache
-def chosen_digest(name):
-    """Of the network that the verdict recommends."""
+def choices(name):
+    """The recommended network, and the best baseline if there is one."""
     [wildcards] = filled_in(["table", "verdict"], {"study": name})
     verdict = stored(outputs_of("verdict", **wildcards).verdict)
-    return plans[name].model_keys[verdict["recommended"]]
+    return [compared(name)[verdict[k]] for k in ("recommended", "best_baseline") if verdict[k]]
 
 
-@cache
-def refuse_misfits(name, facts):
-    """Before any job starts: networks and metrics that cannot suit the table, if it is at hand."""
-    own, networks = settings.studies[name], plans[name].networks.values()
-    if fetched(facts).exists():
-        size, whole = data.TableFacts.load(Path(facts)).dimensions, True
-    elif own.verdict.metric != "loss" or any(isinstance(n.budget, int) for n in networks):
-        if workflow.local_exec and not workflow.dryrun:
-            tensorflow.ensure_running()
-        with refusing():
-            size, whole = general.run(data.preview, [], data=own.data, settings=own.split)
-    else:
-        return
-    with refusing():
-        if size and whole:  # the first rows of a sorted table can pass for classes
-            metrics.check(own.verdict.metric, size.task)
-        for one in networks if size else []:
-            resolve(one, size)
+def chosen_digest(name):
+    return plans[name].key_of(choices(name)[0])

@@ -1,25 +1,24 @@
-# Threads, memory, time and groups for the jobs that train.
+# Threads, memory, time and groups for the jobs that train, and what they need of a table.
 
 import os
 
 from layerlab.data.dimensions import Dimensions
-from layerlab.models import costs
+from layerlab.models import costs, metrics
+from layerlab.models.architecture import resolve
 from layerlab.pipeline import resources as needs
 
 
 @cache
 def dimensions(name, table):
     if workflow.is_main_process:  # which knows them before the table has its name
-        facts = checkpoints.read.get(study=name, source=source_digest(name)).output.facts
-        return Dimensions(**stored(facts)["dimensions"])
+        return Dimensions(**stored(reading(name).facts)["dimensions"])
     file = rules.table.output.dimensions.apply_wildcards({"study": name, "table": table})
     return Dimensions(**stored(file))
 
 
 def work(wildcards):
-    name = model_name(wildcards)
-    model = plan(wildcards).networks.get(name, name)
-    return costs.work(model, dimensions(wildcards.study, wildcards.table), study(wildcards).split)
+    own, size = assignment(wildcards), dimensions(wildcards.study, wildcards.table)
+    return costs.work(own.model, size, study(wildcards).split, own.batch)
 
 
 @cache
@@ -64,8 +63,34 @@ def has_gpu(resources):
 
 
 @cache
+def before_any_job(name, facts):
+    if workflow.is_main_process and not workflow.scheduler:
+        bound_memory()
+        refuse_misfits(name, facts)
+
+
+def refuse_misfits(name, facts):
+    """Networks and metrics that cannot suit the table, if it is at hand."""
+    own, networks = settings.studies[name], plans[name].networks.values()
+    if fetched(facts).exists():
+        size, whole = data.TableFacts.load(Path(facts)).dimensions, True
+    elif own.verdict.metric != "loss" or any(isinstance(n.budget, int) for n in networks):
+        if workflow.local_exec and not workflow.dryrun:
+            tensorflow.ensure_running()
+        with refusing():
+            size, whole = general.run(data.preview, [], data=own.data, settings=own.split)
+    else:
+        return
+    with refusing():
+        if size and whole:  # the first rows of a sorted table can pass for classes
+            metrics.check(own.verdict.metric, size.task)
+        for one in networks if size else []:
+            resolve(one, size)
+
+
+@cache
 def bound_memory():
     """Make local jobs wait for memory, unless the user or another Snakefile has the say."""
-    own = workflow.local_exec and workflow.is_main_process and not is_module
+    own = workflow.local_exec and not is_module
     if own and not {"mem", "mem_mb", "mem_mib"} & {*workflow.global_resources.keys()}:
         workflow.register_resource("mem_mb", needs.machine_mb())

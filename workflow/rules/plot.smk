@@ -40,6 +40,19 @@ rule plot_comparison:
         general.run(reporting.plot_comparison, log, **input, **output)
 
 
+rule plot_learning:
+    input:
+        dimensions=rules.table.output.dimensions,
+        verdict=rules.conclude.output.answer,
+    output:
+        figures="results/{study}/work/learning-{table}-{chosen}-{answer}-{look}.json",
+    log:
+        "results/{study}/logs/learning-{table}-{chosen}-{answer}-{look}.log",
+    localrule: True
+    run:
+        general.run(reporting.plot_learning, log, **input, **output)
+
+
 rule plot_errors:
     input:
         table=rules.table.output.table,
@@ -82,13 +95,14 @@ rule plot_gradients:
 rule gather:
     input:
         dataset=planned(rules.describe.output.dataset),
-        verdict=planned(rules.verdict.output.verdict),
+        verdict=planned(rules.conclude.output.answer),
         hard=planned(rules.hard_rows.output.details),
         final=planned(rules.export.output.facts),
         gradients=planned(rules.compare_gradients.output.comparison),
         figures=planned(
             rules.plot_data.output.figures,
             rules.plot_comparison.output.figures,
+            rules.plot_learning.output.figures,
             rules.plot_gradients.output.figures,
             rules.plot_errors.output.figures,
             rules.plot_model.output.figures,

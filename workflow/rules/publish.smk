@@ -11,7 +11,7 @@ PUBLISHED = {
     "runs.csv": rules.evaluate.output.csv,
     "history.parquet": rules.collect.output.history,
     "predictions.parquet": rules.collect.output.predictions,
-    "verdict.json": rules.verdict.output.verdict,
+    "verdict.json": rules.conclude.output.answer,
     "summary.csv": rules.verdict.output.summary,
     "hard_rows.csv": rules.hard_rows.output.csv,
 }
@@ -109,7 +109,6 @@ rule track:
     localrule: True
     params:
         config=lambda wildcards: settings,
-        model_keys=[one.model_keys for one in plans.values()],
         version=version("tracked"),
     run:
         try:
@@ -118,7 +117,7 @@ rule track:
                 log,
                 **input,
                 config=params.config,
-                model_keys=params.model_keys,
+                model_keys=[model_keys(name)["network"] for name in plans],
             )
             sign(output.receipt, params.version)
         except LayerlabError:
@@ -135,9 +134,5 @@ rule clean:
     localrule: True
     run:
         for (name, own), facts in zip(plans.items(), input.facts):
-            wanted = {
-                source_digest(name),
-                table_digest(name),
-                *itertools.chain(*own.keys.values()),
-            }
+            wanted = {source_digest(name), table_digest(name), *own.digests}
             console.say(call(clean, study=Path(facts).parents[1], wanted=wanted))

@@ -1,11 +1,28 @@
 from layerlab.models import jobs as models
 
 
+def first_repeat(wildcards):
+    own = assignment(wildcards)
+    return runs_files(wildcards, [replace(own, batch="first")] if own.batch == "rest" else [])
+
+
+def say_progress(wildcards, runs, line):
+    own, place = assignment(wildcards), "search"
+    if own.fewer:
+        place = "learning curve"
+    elif own.batch == "all":
+        keys = model_keys(wildcards.study)["network"]
+        done = sum(Path(runs.replace(wildcards.network, key)).exists() for key in keys)
+        place = f"{done}/{len(keys)}"
+    console.say(f"{wildcards.study} [{place}] {own.name}: {line}")
+
+
 rule train:
     input:
         table=rules.table.output.table,
         dimensions=rules.table.output.dimensions,
         splits=planned(rules.split.output.splits),
+        earlier=first_repeat,
     output:
         runs="results/{study}/work/network-{table}-{network}.npz",
     log:
@@ -19,19 +36,20 @@ rule train:
         runtime=minutes_needed,
     params:
         network=network,
+        batch=lambda wildcards: assignment(wildcards).batch,
+        fewer=lambda wildcards: assignment(wildcards).fewer,
     run:
         line = tensorflow.run(
             models.train, log, has_gpu(resources), **input, **params, **output, threads=threads
         )
-        keys = plan(wildcards).keys["network"]
-        done = sum(Path(output.runs.replace(wildcards.network, key)).exists() for key in keys)
-        console.say(f"{wildcards.study} [{done}/{len(keys)}] {params.network.name}: {line}")
+        say_progress(wildcards, output.runs, line)
 
 
 rule baseline:
     input:
         table=rules.table.output.table,
         splits=planned(rules.split.output.splits),
+        earlier=first_repeat,
     output:
         runs="results/{study}/work/baseline-{table}-{baseline}.npz",
     log:
@@ -44,7 +62,9 @@ rule baseline:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        name=model_name,
+        name=lambda wildcards: assignment(wildcards).name,
+        batch=lambda wildcards: assignment(wildcards).batch,
+        fewer=lambda wildcards: assignment(wildcards).fewer,
         balance_for=lambda wildcards: plan(wildcards).balance_for,
     run:
         general.run(models.baseline, log, **input, **params, **output, threads=threads)

@@ -2,9 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from layerlab import limits
 from layerlab.config.schema import Entry, Study, Training
@@ -33,6 +33,12 @@ class Network:
     budget: int | str | None
     activations: tuple[str, ...]
     training: Training
+    swept: tuple[tuple[str, str], ...] = ()  # options and their values, which end the name
+
+    @property
+    def label(self) -> str:
+        """The name that it shares with the other values of its sweeps."""
+        return self.name.removesuffix(_suffix(self.swept))
 
     @property
     def identity(self) -> list[object]:
@@ -46,6 +52,12 @@ class Network:
         settings = self.training.model_dump(exclude=OUTSIDE_THE_EPOCH)
         return [self.depth, self.layers, self.budget, self.activations, settings]
 
+    def shaped(self, depth: int, width: int) -> Self:
+        """One of a search's ways to train, in this shape."""
+        layers, activations = (width,) * depth, self.activations[:1] * depth
+        name = layers_text(layers) + _suffix(self.swept)
+        return replace(self, name=name, depth=depth, layers=layers, activations=activations)
+
     def as_entry(self) -> dict[str, Any]:
         """An item of `networks` that gives this network alone, whatever the defaults."""
         training = self.training.model_dump(exclude={"recipe"})
@@ -58,9 +70,10 @@ class Network:
 
 
 def expand(name: str, study: Study) -> list[Network]:
+    """For a search, a network of one unit stands for each way to train."""
     networks: dict[str, Network] = {}
-    for position, entry in enumerate(study.networks):
-        key = f"studies.{name}.networks[{position}]"
+    for position, entry in enumerate(study.networks or [Entry(layers=[1])]):
+        key = f"studies.{name}." + (f"networks[{position}]" if study.networks else "training")
         for network in _networks_of(entry, study, key):
             if network.name in networks or network.name in study.baselines:
                 twin = networks[network.name].key if network.name in networks else "a baseline"
@@ -75,11 +88,17 @@ def expand(name: str, study: Study) -> list[Network]:
                 )
             networks[network.name] = network
 
+    if not study.networks and len(networks) > limits.SEARCHED_SETTINGS:
+        raise LayerlabError(
+            f"{key}: a search tries every shape with each swept setting, and {len(networks):,} are "
+            f"over the limit of {limits.SEARCHED_SETTINGS}. List `networks`, or sweep less."
+        )
+    listed = list(networks) if study.networks else []
     for position, reference in enumerate(study.references):
         key = f"studies.{name}.references[{position}].model"
-        _require(reference.model, [*networks, *study.baselines], key)
+        _require(reference.model, listed, study.baselines, key)
     if study.gradients:
-        _require(study.gradients.network, list(networks), f"studies.{name}.gradients.network")
+        _require(study.gradients.network, listed, [], f"studies.{name}.gradients.network")
     return list(networks.values())
 
 
@@ -88,13 +107,23 @@ def resolved(name: str, study: Study) -> dict[str, Any]:
     keys = study.model_dump(exclude={"training", "networks"}, exclude_none=True)
     keys["data"]["source"] = study.data.shareable
     keys["split"] = study.split.given
-    keys["networks"] = [network.as_entry() for network in expand(name, study)]
+    networks = expand(name, study)
+    if study.networks:
+        keys["networks"] = [network.as_entry() for network in networks]
+    else:
+        given = study.training.model_dump(exclude_unset=True)
+        swept = {option: values for option, values in given.items() if len(values) > 1}
+        each = [network.training.model_dump() for network in networks]
+        shared = {k: v for k, v in each[0].items() if all(one[k] == v for one in each)}
+        once = {option: values[0] for option, values in given.items()}
+        keys["training"] = shared | once | swept
     return keys
 
 
-def _require(model: str, models: list[str], key: str) -> None:
-    if model not in models:
-        raise LayerlabError(f"{key}: no model is named {model!r}. {suggest(model, models)}")
+def _require(model: str, networks: list[str], baselines: Sequence[str], key: str) -> None:
+    if model not in (models := [*networks, *baselines]):
+        advice = suggest(model, models) if networks else "To name a network, list `networks`."
+        raise LayerlabError(f"{key}: no model is named {model!r}. {advice}")
 
 
 def _networks_of(entry: Entry, study: Study, key: str) -> Iterator[Network]:
@@ -108,17 +137,22 @@ def _networks_of(entry: Entry, study: Study, key: str) -> Iterator[Network]:
     for label, depth, layers in _shapes(entry):
         for values in itertools.product(*(given[option] for option in options)):
             chosen = dict(zip(options, values, strict=True))
-            swept = [f"{k}={spelled(v)}" for k, v in chosen.items() if len(given[k]) > 1]
+            swept = tuple((k, spelled(v)) for k, v in chosen.items() if len(given[k]) > 1)
             training = _training(chosen, study, key)
             yield Network(
-                name=" ".join([label, *swept]),
+                name=label + _suffix(swept),
                 key=key,
                 depth=depth,
                 layers=layers,
                 budget=entry.budget.parameters if entry.budget else None,
                 activations=tuple(entry.activations or [training.activation] * depth),
                 training=training,
+                swept=swept,
             )
+
+
+def _suffix(swept: tuple[tuple[str, str], ...]) -> str:
+    return "".join(f" {option}={value}" for option, value in swept)
 
 
 def _shapes(entry: Entry) -> Iterator[tuple[str, int, tuple[int, ...] | None]]:

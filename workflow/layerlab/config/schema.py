@@ -18,12 +18,13 @@ from layerlab.config.section import Count, Section, listed, swept
 from layerlab.config.table import ColumnName, Data
 
 HOLDOUT_SHARE = 0.25
-
+AUTO_REPEATS = {500: 4, 2_000: 3, 10_000: 2}  # up to so many rows; beyond them, one
 
 Depth = Annotated[int, Field(ge=1, le=limits.DEPTH)]
 Seed = Annotated[int, Field(ge=0, le=2_000_000_000)]
 Positive = Annotated[float, Field(gt=0)]
 TaskName = Literal["classification", "regression"]
+Effort = Literal["quick", "standard", "thorough"]
 Baseline = Literal["constant", "linear", "boosting"]
 Metric = Literal["loss", "accuracy", "balanced_accuracy", "f1", "auc", "rmse", "mae", "r2"]
 
@@ -35,8 +36,8 @@ class Split(Section):
     """`time` tests on later rows. `auto` is `time` if the target drifts, and otherwise `kfold`."""
     folds: Annotated[int, Field(ge=2)] = 5
     """Folds per repeat, for `kfold` and `time`."""
-    repeats: Count = 2
-    """Repeats of the whole split. The default is 1 for `holdout` and `time`."""
+    repeats: Count | Literal["auto"] = 2
+    """Repeats of the whole split: 1 for `holdout` and `time`, and `auto` (4 to 1) in a search."""
     test: Annotated[float, Field(gt=0, lt=1)] | None = None
     """Share of rows to test on: for `holdout` (0.25), or for `time` in place of folds."""
     validation: Annotated[float, Field(ge=0, lt=1)] = 0.2
@@ -71,7 +72,7 @@ class Split(Section):
             raise ValueError("split by `time` or by `group`, not both")
         if self.method in ("auto", "kfold") and self.test is not None:
             raise ValueError("`test` needs `method: holdout` or `method: time`")
-        if self.replicates > limits.REPLICATES:
+        if self.sized(rows=0).replicates > limits.REPLICATES:
             raise ValueError(f"folds × repeats is over the limit of {limits.REPLICATES:,}")
         return self
 
@@ -98,10 +99,19 @@ class Split(Section):
             del keys["repeats"]
         return keys
 
+    def sized(self, rows: int) -> Self:
+        """With a number for `repeats: auto`. The scores of a small table are the noisiest."""
+        if self.repeats != "auto":
+            return self
+        repeats = next((n for most, n in AUTO_REPEATS.items() if rows <= most), 1)
+        once = self.method in ("holdout", "time")
+        return self.model_copy(update={"repeats": 1 if once else repeats})
+
     @property
     def replicates(self) -> int:
+        """Once it is `sized`."""
         single = self.method == "holdout" or self.test is not None
-        return self.repeats * (1 if single else self.folds)
+        return int(self.repeats) * (1 if single else self.folds)
 
 
 class Training(Section):
@@ -151,6 +161,10 @@ class Training(Section):
     """Seed of the weights and batch order, if not the study's."""
     watch_test: bool = False
     """Record test loss and accuracy at every epoch, for the plots only."""
+
+    @property
+    def tuned(self) -> bool:
+        return self.learning_rate == "auto"
 
 
 if TYPE_CHECKING:
@@ -253,11 +267,10 @@ class Study(Section):
     """Which rows each replicate trains, stops and is tested on."""
     training: Sweep = Sweep()
     """How the networks are trained."""
-    networks: Annotated[list[Entry], Field(min_length=1)] = [
-        Entry(grid=Grid(depths=[1, 2, 4], widths=[32, 128])),
-        Entry(budget=Budget(parameters="auto", depths=[1, 2, 4])),
-    ]
-    """The default is depths 1, 2 and 4 at widths 32 and 128, and at an `auto` budget."""
+    networks: Annotated[list[Entry], Field(min_length=1)] | None = None
+    """Exactly the networks to train. Without them, layerlab [searches](search.md)."""
+    effort: Effort = "standard"
+    """How much work the search may do."""
     baselines: list[Baseline] = ["constant", "linear", "boosting"]
     """Models from scikit-learn that run on the same replicates; `[]` for none."""
     verdict: Verdict = Verdict()
@@ -266,6 +279,14 @@ class Study(Section):
     """Figures from elsewhere, to set beside ours."""
     gradients: Gradients | None = None
     """A comparison of three ways to compute one network's gradient."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _search_sizes_its_repeats(cls, keys: Any) -> Any:
+        if not isinstance(keys, dict) or keys.get("networks") is not None:
+            return keys
+        split = {} if keys.get("split") is None else keys["split"]
+        return {**keys, "split": {"repeats": "auto", **split}} if isinstance(split, dict) else keys
 
     @field_validator("split")
     @classmethod

@@ -3,10 +3,10 @@
 import hashlib
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from layerlab.errors import LayerlabError
 from layerlab.files import read_arrays, read_facts, write_arrays
 
 PARTS = ("train", "validation", "test")
+# Of a study's replicates: all, those of the first repeat, or the rest.
+Batch = Literal["all", "first", "rest"]
+FEWER_ROWS = (0.25, 0.5)  # shares, for the learning curve
 Parts = tuple[np.ndarray, np.ndarray, np.ndarray]
 NATURAL_REPEATS = 0.05  # share of rows that repeat even when each column is shuffled alone
 SATURATED = 0.75  # from this share on, new rows will mostly be repeats too
@@ -43,6 +46,25 @@ class Replicate:
 class Splits:
     replicates: list[Replicate]
     units: np.ndarray  # per row: rows of one unit (a group, or copies of a row) stay together
+    repeats: int = 1
+    by_time: bool = False
+
+    def batch(self, batch: Batch, fewer: bool = False) -> list[Replicate]:
+        count = len(self.replicates) // self.repeats
+        first, rest = self.replicates[:count], self.replicates[count:]
+        own = {"all": self.replicates, "first": first, "rest": rest}[batch]
+        return [self._thinned(one, share) for share in FEWER_ROWS for one in own] if fewer else own
+
+    def _thinned(self, replicate: Replicate, share: float) -> Replicate:
+        """It keeps the latest rows or, at random, whole units, and is tested on the same rows."""
+        ranks = np.random.default_rng(replicate.split).permutation(len(self.units))[self.units]
+
+        def kept(rows: np.ndarray, fewest: int) -> np.ndarray:
+            ordered = rows if self.by_time else rows[np.argsort(ranks[rows], kind="stable")]
+            return ordered[-max(fewest, round(share * len(rows))) :]
+
+        train, validation = kept(replicate.train, 2), kept(replicate.validation, 1)
+        return replace(replicate, train=train, validation=validation)
 
     def save(self, path: Path) -> None:
         arrays = {
@@ -50,19 +72,19 @@ class Splits:
             for i, replicate in enumerate(self.replicates)
             for part in PARTS
         }
-        facts = [[one.split, one.stream, one.replayed] for one in self.replicates]
-        write_arrays(path, facts, {"units": self.units, **arrays})
+        each = [[one.split, one.stream, one.replayed] for one in self.replicates]
+        write_arrays(path, [each, self.repeats, self.by_time], {"units": self.units, **arrays})
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        arrays = read_arrays(path)
+        arrays, (each, repeats, by_time) = read_arrays(path), read_facts(path)
         replicates = []
-        for i, (split, stream, replayed) in enumerate(read_facts(path)):
+        for i, (split, stream, replayed) in enumerate(each):
             train, validation, test = (arrays[f"{part}{i}"] for part in PARTS)
             replicates.append(
                 Replicate(train, validation, test, split, stream, replayed, arrays["units"])
             )
-        return cls(replicates, arrays["units"])
+        return cls(replicates, arrays["units"], repeats, by_time)
 
 
 def settled(split: Split, table: Table) -> Split:
@@ -74,14 +96,14 @@ def settled(split: Split, table: Table) -> Split:
     }
     if split.method == "auto":
         keys["method"] = "time" if "time" in keys else "kfold"
-    return Split.model_validate(keys)
+    return Split.model_validate(keys).sized(len(table.rows))
 
 
 def make_splits(table: Table, split: Split, seed: int, replay: bool = False) -> Splits:
     split, numbers = settled(split, table), dict[bytes, int]()
     units = np.arange(len(table.rows)) if replay else _units(table, split)
     replicates: list[Replicate] = []
-    for repeat in range(split.repeats):
+    for repeat in range(int(split.repeats)):
         draw = 0 if split.vary == "weights" or split.method == "time" else repeat
         if replay:
             folds = [_replayed(table, split, seed + draw)]
@@ -100,7 +122,7 @@ def make_splits(table: Table, split: Split, seed: int, replay: bool = False) -> 
             stream = 0 if split.vary == "split" else len(replicates)
             number = numbers.setdefault(hashlib.sha256(test.tobytes()).digest(), len(numbers))
             replicates.append(Replicate(train, validation, test, number, stream, replay, units))
-    return Splits(replicates, units)
+    return Splits(replicates, units, int(split.repeats), split.method == "time")
 
 
 def _units(table: Table, split: Split) -> np.ndarray:

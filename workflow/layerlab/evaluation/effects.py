@@ -1,4 +1,4 @@
-"""What width, depth and each swept option bought, from networks that differ in that alone.
+"""What each option bought, from networks that differ in that alone.
 
 The contrasts follow from the config and never from the scores, so choosing them costs nothing.
 """
@@ -6,29 +6,19 @@ The contrasts follow from the config and never from the scores, so choosing them
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 
-import numpy as np
-
 from layerlab.config.networks import spelled
 from layerlab.evaluation.findings import Edge, Effect
-from layerlab.evaluation.statistics import ALPHA, Design, adjusted
+from layerlab.evaluation.scoreboard import Scoreboard
+from layerlab.evaluation.statistics import ALPHA, adjusted
 from layerlab.models.runs import NetworkFacts
 
 Networks = Mapping[str, NetworkFacts]
 Pairs = list[tuple[str, str]]  # (before, after)
-EQUAL_SIZE = 1.25  # largest over smallest parameter count: two budgets met within 10% each
 
 
-def effects(networks: Networks, errors: dict[str, np.ndarray], design: Design) -> list[Effect]:
-    contrasts: list[tuple[str, list[str] | None, Pairs]] = [
-        ("width", None, _width_pairs(networks)),
-        ("depth", None, _depth_pairs(networks)),
-        *_option_pairs(networks),
-    ]
-    contrasts = [contrast for contrast in contrasts if contrast[2]]
-    gains = [
-        design.interval(np.mean([errors[before] - errors[after] for before, after in pairs], 0))
-        for *_, pairs in contrasts
-    ]
+def effects(networks: Networks, board: Scoreboard) -> list[Effect]:
+    contrasts = [(a, b, board.fullest(pairs)) for a, b, pairs in _option_pairs(networks)]
+    gains = [board.gap([a for a, _ in pairs], [b for _, b in pairs]) for *_, pairs in contrasts]
     return [
         Effect(
             factor=factor,
@@ -50,38 +40,11 @@ def recipe_of(facts: NetworkFacts, without: str = "") -> Hashable:
     return (*kept, facts.activations if own else None)
 
 
-def _grouped(networks: Networks, key: Callable[[NetworkFacts], Hashable]) -> list[list[str]]:
+def grouped(networks: Networks, key: Callable[[NetworkFacts], Hashable]) -> list[list[str]]:
     groups = defaultdict(list)
     for name in sorted(networks, key=lambda name: (networks[name].parameters, name)):
         groups[key(networks[name])].append(name)
     return list(groups.values())
-
-
-def _width_pairs(networks: Networks) -> Pairs:
-    """At each depth, the narrowest network and the widest."""
-    groups = _grouped(networks, lambda facts: (len(facts.layers), recipe_of(facts)))
-    size = {name: facts.parameters for name, facts in networks.items()}
-    return [(g[0], g[-1]) for g in groups if size[g[-1]] > EQUAL_SIZE * size[g[0]]]
-
-
-def _depth_pairs(networks: Networks) -> Pairs:
-    """In each set of about equal size, the shallowest network and the deepest."""
-    size = {name: facts.parameters for name, facts in networks.items()}
-    depth = {name: len(facts.layers) for name, facts in networks.items()}
-    pairs = []
-    for left in _grouped(networks, recipe_of):
-        while left:
-            windows = [
-                [n for n in left if size[a] <= size[n] <= EQUAL_SIZE * size[a]] for a in left
-            ]
-            window = max(windows, key=lambda names: len({depth[name] for name in names}))
-            if len({depth[name] for name in window}) < 2:
-                break
-            middle = np.median([size[name] for name in window])
-            window.sort(key=lambda name: abs(size[name] - middle))
-            pairs.append((min(window, key=depth.__getitem__), max(window, key=depth.__getitem__)))
-            left = [name for name in left if name not in window]
-    return pairs
 
 
 def _option_pairs(networks: Networks) -> Iterator[tuple[str, list[str], Pairs]]:
@@ -92,7 +55,7 @@ def _option_pairs(networks: Networks) -> Iterator[tuple[str, list[str], Pairs]]:
     paired = set()
     for option in next(iter(settings.values())):
         changes = defaultdict(list)
-        for group in _grouped(networks, lambda f, o=option: (*f.layers, recipe_of(f, o))):  # type: ignore[misc]
+        for group in grouped(networks, lambda f, o=option: (*f.layers, recipe_of(f, o))):  # type: ignore[misc]
             first, *others = (name for name in networks if name in group)
             for other in others:
                 change = spelled(settings[first][option]), spelled(settings[other][option])
@@ -102,7 +65,7 @@ def _option_pairs(networks: Networks) -> Iterator[tuple[str, list[str], Pairs]]:
         yield from ((option, list(change), pairs) for change, pairs in changes.items())
 
     bundles = defaultdict(list)
-    for group in _grouped(networks, lambda facts: facts.layers):
+    for group in grouped(networks, lambda facts: facts.layers):
         first, *others = (name for name in networks if name in group)
         for other in (name for name in others if name not in paired):
             if options := [

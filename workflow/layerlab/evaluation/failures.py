@@ -54,7 +54,7 @@ def standings(runs: pd.DataFrame, design: Design) -> dict[str, Standing]:
             own.train_error,
             means.test_loss[leader],
             networks.train_error[networks.test_loss.idxmin()],
-            behind=not design.interval(losses[name] - losses[leader]).low <= 0,
+            behind=not design.gap(losses[name], losses[leader]).low <= 0,
         )
         for name, own in networks.iterrows()
     }

@@ -28,13 +28,81 @@ class Contest(Gap):
     splits_led: int  # by the network
 
 
+Finding = Literal["helps", "hurts", "flat", "unclear"]
+
+
+class Point(Facts):
+    """A mean error, in a band that is the 95% interval of its difference from a leader's."""
+
+    at: int | str  # a depth, a width, a number of rows, or an option's value
+    model: str
+    error: Number
+    low: Number
+    high: Number
+
+
+class Curve(Facts):
+    factor: Literal["depth", "width"]
+    held: Literal["parameters", "width", "depth"]
+    level: int  # of what is held
+    points: list[Point]  # whose leader is the best network
+
+
+class Step(Gap):
+    """The fall in error between two points."""
+
+    before: Point
+    after: Point
+
+    def share(self, fall: float) -> float:
+        return fall / self.before.error if self.before.error else 0.0
+
+
+class Trend(Facts):
+    """A curve in two parts: what growing buys, and what growing further does."""
+
+    curve: Curve
+    gain: Step | None  # from the first point to the smallest that is enough
+    rest: Finding | None  # None if no larger network was tried
+    further: Step | None  # the loss if `rest` hurts; or else the largest gain not ruled out
+    repeats_settle: int | None = None  # an unclear rest
+    rows_to_settle: int | None = None
+
+
 class Effect(Gap):
     """A fall in error, so above zero is good."""
 
     factor: str
-    change: list[str] | None  # an option's values, before and after
+    change: list[str]  # its values, before and after
     pairs: list[tuple[str, str]]
-    finding: Literal["helps", "hurts", "unclear"]
+    finding: Finding
+    trend: Trend | None = None  # of depth and width
+
+
+class Sweep(Facts):
+    option: str
+    points: list[Point]  # means over `sets` of networks; their leader is the best value
+    sets: int
+    best: str
+    alike: list[str]  # the values not shown to be worse
+
+
+class Learning(Facts):
+    """The recommended network and the best baseline, trained on parts of their rows."""
+
+    curves: dict[str, list[Point]]  # each one's leader is its last point
+    doubling: Step  # the network's last
+    finding: Finding
+    draws_level_at: int | None  # rows of the table, if it trails and both trends go on
+
+
+class Search(Facts):
+    stopped: Literal["flat", "budget"]
+    rounds: int
+    repeats: int
+    added: list[str]  # after the opening
+    dropped: list[str]  # after the first repeat
+    untried: list[list[int]]  # layers that were called for, but beyond the effort
 
 
 class Edge(Facts):
@@ -135,7 +203,11 @@ class Verdict(Facts):
     splits: int
     test_ratio: float
     effects: list[Effect]
-    edge: Edge | None
+    curves: list[Curve]
+    sweeps: list[Sweep]
+    edge: Edge | None  # of listed networks
+    search: Search | None = None
+    learning: Learning | None = None
     remedies: dict[str, dict[str, str | float]]
     thresholds: Thresholds
     models: dict[str, Annotated[NetworkSummary | BaselineSummary, Field(discriminator="kind")]]

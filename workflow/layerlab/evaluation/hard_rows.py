@@ -83,7 +83,7 @@ def _tally(study: StudyRuns) -> Tally:
     predicted = np.zeros(task.constant(study.actual, rows).shape)
     for _, runs in study:
         own_error, own_tries = np.zeros((2, rows))
-        for span, status in zip(study.spans, runs.outcomes["status"], strict=True):
+        for span, status in zip(study.spans_of(runs), runs.outcomes["status"], strict=True):
             if status == "ok" or not any_worked:
                 tested = study.tested[span]
                 own_error[tested] += task.miss(study.actual[span], runs.predicted[span])

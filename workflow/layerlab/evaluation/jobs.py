@@ -5,8 +5,9 @@
 
 from pathlib import Path
 
-from layerlab.config.schema import Reference, Verdict
-from layerlab.evaluation.study_runs import StudyRuns
+from layerlab.config.networks import Network
+from layerlab.config.schema import Reference, Study, Verdict
+from layerlab.evaluation.rounds import Round
 from layerlab.files import replacing
 
 
@@ -15,6 +16,7 @@ def evaluate(
 ) -> None:
     """`scores` is runs.csv in a form that keeps types and names exactly."""
     from layerlab.evaluation import tables
+    from layerlab.evaluation.study_runs import StudyRuns
     from layerlab.spreadsheet import write_csv
 
     lines = tables.scores(StudyRuns.of(table, splits, names, runs))
@@ -29,6 +31,7 @@ def collect(
     from pyarrow import parquet
 
     from layerlab.evaluation import tables
+    from layerlab.evaluation.study_runs import StudyRuns
 
     study = StudyRuns.of(table, splits, names, runs)
     with replacing(history) as scratch:
@@ -44,6 +47,31 @@ def collect(
             file.write_table(model)
 
 
+def search(
+    table: Path,
+    dimensions: Path,
+    splits: Path,
+    runs: list[Path],
+    names: list[str],
+    last: Round,
+    ways: list[Network],
+    study: Study,
+    following: Path,
+) -> str:
+    """Returns a line of progress."""
+    from layerlab.data.dimensions import Dimensions
+    from layerlab.data.splits import Splits
+    from layerlab.evaluation.search import next_round, progress
+    from layerlab.evaluation.study_runs import StudyRuns
+
+    once = study.effort == "quick" and study.split.repeats == "auto"
+    repeats = 1 if once else Splits.load(splits).repeats
+    trained, size = StudyRuns.of(table, splits, names, runs), Dimensions.load(dimensions)
+    found = next_round(trained, last, ways, size, study.verdict, study.effort, repeats)
+    found.save(following)
+    return progress(last, found)
+
+
 def judge(
     table: Path,
     splits: Path,
@@ -52,22 +80,42 @@ def judge(
     names: list[str],
     settings: Verdict,
     references: list[Reference],
+    networks: list[Network],
+    search: Round | None,
     verdict: Path,
     summary: Path,
 ) -> None:
     import pandas as pd
 
+    from layerlab.evaluation.study_runs import StudyRuns
     from layerlab.evaluation.verdict import make_verdict, summary_table
     from layerlab.spreadsheet import write_csv
 
     study = StudyRuns.of(table, splits, names, runs)
-    found = make_verdict(study, pd.read_parquet(scores), settings, references)
+    found = make_verdict(study, pd.read_parquet(scores), settings, references, networks, search)
     found.save(verdict)
     write_csv(summary, summary_table(found))
 
 
+def conclude(
+    table: Path, splits: Path, verdict: Path, runs: list[Path], fewer: list[Path], answer: Path
+) -> None:
+    """`runs` and `fewer` are of the recommended network and the best baseline, or of none."""
+    from layerlab.evaluation import findings
+    from layerlab.evaluation.learning import with_learning
+    from layerlab.evaluation.study_runs import StudyRuns
+    from layerlab.models.runs import ModelRuns
+
+    found = findings.Verdict.load(verdict)
+    if names := [found.recommended, str(found.best_baseline)][: len(runs)]:
+        thinned = dict(zip(names, map(ModelRuns.load, fewer), strict=True))
+        found = with_learning(found, StudyRuns.of(table, splits, names, runs), thinned)
+    found.save(answer)
+
+
 def rank_rows(table: Path, splits: Path, runs: list[Path], csv: Path, details: Path) -> None:
     from layerlab.evaluation.hard_rows import hard_rows
+    from layerlab.evaluation.study_runs import StudyRuns
     from layerlab.spreadsheet import write_csv
 
     lines, shown = hard_rows(StudyRuns.of(table, splits, [*map(str, range(len(runs)))], runs))

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from layerlab.config.schema import Verdict
 from layerlab.evaluation.statistics import Design
 from layerlab.evaluation.study_runs import StudyRuns
 from layerlab.models import metrics
 from layerlab.models.runs import ModelRuns
 
 TOLERATED_FAILURES = 0.05  # share of replicates
+DEFAULT_MARGIN = 0.05  # of the best network's error
 DRAWS = (40, 500)  # fewest and most; large tables need few
 DRAWN_VALUES = 4_000_000  # draws × predictions at once
 
@@ -19,6 +21,10 @@ class Candidates:
     names: list[str]
     parameters: np.ndarray
     failed: np.ndarray  # share of replicates
+
+
+def margin_of(settings: Verdict, best_errors: np.ndarray) -> float:
+    return settings.margin or DEFAULT_MARGIN * float(np.nanmean(best_errors))
 
 
 def choose(errors: np.ndarray, candidates: Candidates, design: Design) -> tuple[int, int]:

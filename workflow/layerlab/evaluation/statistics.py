@@ -1,7 +1,7 @@
 """Intervals and tests for scores from overlapping training sets (Nadeau and Bengio, 2003)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -18,17 +18,21 @@ ALPHA = 0.05
 class Design:
     split: np.ndarray  # per replicate
     test_ratio: float  # test rows over the other rows
+    by_time: bool = False
 
     @classmethod
-    def of(cls, replicates: Sequence[Replicate]) -> Self:
+    def of(cls, replicates: Sequence[Replicate], by_time: bool = False) -> Self:
         tested = sum(len(replicate.test) for replicate in replicates)
         seen = sum(len(replicate.seen) for replicate in replicates)
-        return cls(np.array([replicate.split for replicate in replicates]), tested / seen)
+        return cls(np.array([replicate.split for replicate in replicates]), tested / seen, by_time)
 
     def per_split(self, scores: np.ndarray) -> np.ndarray:
-        """Average replicates (the last axis) that share their rows: they are one observation."""
-        splits = [scores[..., self.split == split] for split in np.unique(self.split)]
-        return np.stack([one.mean(axis=-1) for one in splits], axis=-1)
+        """Average replicates (the last axis) that share their rows: they are one observation.
+        A model that ran only the first replicates has NaN for the splits that it lacks."""
+        own = self.split[: scores.shape[-1]]
+        splits = [scores[..., own == split] for split in np.unique(self.split)]
+        with np.errstate(invalid="ignore"):
+            return np.stack([one.sum(axis=-1) / one.shape[-1] for one in splits], axis=-1)
 
     def standard_error(self, scores: np.ndarray) -> np.ndarray:
         """Of the mean over splits, which are the last axis."""
@@ -51,17 +55,35 @@ class Design:
         p = float(2 * special.stdtr(freedom, -abs(mean) / error))
         return Gap(mean=mean, low=mean - reach, high=mean + reach, p=p)
 
+    def gap(self, first: np.ndarray, second: np.ndarray) -> Gap:
+        """The first errors minus the second, on the splits that both have."""
+        plain = self.interval(first - second)
+        if not self.by_time or np.isnan(plain.p):
+            return plain
+        # Periods are tested once each, by models that saw only earlier ones, so nothing overlaps
+        # (Giacomini and White, 2006). But their errors differ in size, so shares are compared.
+        level = (first + second) / 2
+        shares = np.divide(first - second, level, out=level * 0, where=level > 0)
+        scaled = replace(self, test_ratio=0).interval(shares * np.nanmean(level))
+        return Gap(
+            mean=plain.mean,
+            low=min(scaled.low, plain.mean),
+            high=max(scaled.high, plain.mean),
+            p=scaled.p if scaled.mean * plain.mean > 0 else 1.0,
+        )
 
-def holm(p_values: Sequence[float]) -> np.ndarray:
+
+def hochberg(p_values: Sequence[float]) -> np.ndarray:
+    """Unlike Holm's method, it charges nothing for trying many networks if all of them win."""
     p = np.asarray(p_values, float)
-    order = np.argsort(p)
+    order = np.argsort(-np.nan_to_num(p, nan=1))
     adjusted = np.empty(len(p))
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
-    return np.minimum(adjusted, 1)
+    adjusted[order] = np.fmin.accumulate(p[order] * np.arange(1, len(p) + 1))
+    return np.where(np.isnan(p), p, np.minimum(adjusted, 1))
 
 
 def adjusted(family: Sequence[Gap]) -> list[Gap]:
-    p_values = holm([gap.p for gap in family]).tolist()
+    p_values = hochberg([gap.p for gap in family]).tolist()
     return [gap.model_copy(update={"p": p}) for gap, p in zip(family, p_values, strict=True)]
 
 

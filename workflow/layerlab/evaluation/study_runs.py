@@ -1,7 +1,7 @@
 """A study's trained models, read one at a time so that memory does not grow with their number."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -10,11 +10,15 @@ import numpy as np
 
 from layerlab.data.splits import Splits
 from layerlab.data.table import Table
-from layerlab.models.runs import ModelRuns
+from layerlab.evaluation.statistics import Design
+from layerlab.models.metrics import Scorer
+from layerlab.models.runs import ModelRuns, replicates_in
 
 
 @dataclass(frozen=True)
 class StudyRuns:
+    """A model has the study's first replicates: all of them, unless the search dropped it."""
+
     table_path: Path
     splits_path: Path
     models: dict[str, Path]
@@ -29,7 +33,26 @@ class StudyRuns:
 
     @cached_property
     def splits(self) -> Splits:
-        return Splits.load(self.splits_path)
+        """With the replicates that any model has."""
+        whole = Splits.load(self.splits_path)
+        count = max(map(replicates_in, self.models.values()), default=len(whole.replicates))
+        repeats = count * whole.repeats // len(whole.replicates)
+        return replace(whole, replicates=whole.replicates[:count], repeats=repeats)
+
+    @cached_property
+    def design(self) -> Design:
+        return Design.of(self.splits.replicates, self.splits.by_time)
+
+    def spans_of(self, runs: ModelRuns) -> list[slice]:
+        return self.spans[: len(runs.outcomes["status"])]
+
+    def scores(self, predicted: np.ndarray, metric: str) -> np.ndarray:
+        """One for each replicate that the predictions reach."""
+        scorer = Scorer(metric, self.actual[: len(predicted)], predicted)
+        return np.array([scorer(span) for span in self.spans if span.stop <= len(predicted)])
+
+    def predictions(self) -> Iterator[tuple[str, np.ndarray]]:
+        return ((name, runs.predicted) for name, runs in self)
 
     @cached_property
     def tested(self) -> np.ndarray:

@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from layerlab.evaluation.failures import causes
 from layerlab.evaluation.study_runs import StudyRuns
-from layerlab.models import metrics
 from layerlab.models.runs import ModelRuns
 
 LEADING = ["model", "replicate", "status", "epochs", "train_loss", "validation_loss"]
@@ -23,10 +22,10 @@ def scores(study: StudyRuns) -> pd.DataFrame:
 
 def _scores(study: StudyRuns, name: str, runs: ModelRuns) -> pd.DataFrame:
     tests = {
-        f"test_{metric}": [*map(metrics.Scorer(metric, study.actual, runs.predicted), study.spans)]
+        f"test_{metric}": study.scores(runs.predicted, metric)
         for metric in study.table.task.metrics
     }
-    replicates = np.arange(len(study.spans))
+    replicates = np.arange(len(study.spans_of(runs)))
     return pd.DataFrame(
         {"model": name, "replicate": replicates, **tests, **runs.outcomes, "cause": causes(runs)}
     )
@@ -41,8 +40,9 @@ def predictions(study: StudyRuns) -> Iterator[pa.Table]:
         "actual": pa.array(task.shown(study.actual)),
     }
     for name, runs in study:
-        model = pa.repeat(name, len(study.tested))
-        yield pa.table({"model": model, **shared, **task.columns(runs.predicted)})
+        own = {key: values[: len(runs.predicted)] for key, values in shared.items()}
+        model = pa.repeat(name, len(runs.predicted))
+        yield pa.table({"model": model, **own, **task.columns(runs.predicted)})
 
 
 def history(study: StudyRuns) -> pa.Table:

@@ -1,14 +1,15 @@
 """The answer, and summary.csv. The report's templates put it into words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from layerlab.config import schema
-from layerlab.config.networks import layers_text
+from layerlab.config.networks import Network, layers_text
 from layerlab.errors import LayerlabError, suggest
 from layerlab.evaluation import failures
+from layerlab.evaluation.curves import Reading, curves
 from layerlab.evaluation.effects import effects, grid_edges
 from layerlab.evaluation.findings import (
     BaselineSummary,
@@ -19,19 +20,27 @@ from layerlab.evaluation.findings import (
     Evidence,
     Gap,
     NetworkSummary,
+    Search,
     Thresholds,
     Verdict,
 )
 from layerlab.evaluation.patterns import confusion
-from layerlab.evaluation.selection import TOLERATED_FAILURES, Candidates, choose, corrected_estimate
+from layerlab.evaluation.rounds import Round
+from layerlab.evaluation.scoreboard import Scoreboard
+from layerlab.evaluation.selection import (
+    TOLERATED_FAILURES,
+    Candidates,
+    choose,
+    corrected_estimate,
+    margin_of,
+)
 from layerlab.evaluation.statistics import ALPHA, Design, adjusted, possible
 from layerlab.evaluation.study_runs import StudyRuns
+from layerlab.evaluation.sweeps import sweeps
 from layerlab.models import metrics
 from layerlab.models.runs import DEAD_LAYER, ModelRuns
 
-DEFAULT_MARGIN = 0.05  # of the best network's error
 MATRIX_CLASSES = 10  # with more, only the commonest confusions are kept
-Errors = dict[str, np.ndarray]  # per model, one error per split
 Summaries = dict[str, NetworkSummary | BaselineSummary]
 
 
@@ -39,19 +48,20 @@ def make_verdict(
     study: StudyRuns,
     scores: pd.DataFrame,
     settings: schema.Verdict,
-    references: list[schema.Reference],
+    references: Sequence[schema.Reference] = (),
+    configured: Sequence[Network] = (),
+    search: Round | None = None,
 ) -> Verdict:
-    """`scores` has a line per model and replicate."""
+    """`scores` has a line per model and replicate, and `search` is the last round."""
     metric, task = settings.metric, study.table.task
     metrics.check(metric, task, f"test_{metric}" in scores.dropna(axis=1, how="all"))
-    design = Design.of(study.splits.replicates)
+    design = study.design
     models = _summaries(study, scores, design, metric)
-    errors = {
-        str(name): design.per_split(metrics.as_error(metric, lines[f"test_{metric}"].to_numpy()))
-        for name, lines in scores.groupby("model")
-    }
+    board = Scoreboard.of(study, study.predictions(), metric)
+    errors = board.errors
     networks = {name: one for name, one in models.items() if isinstance(one, NetworkSummary)}
-    names = sorted(networks)  # so that ties do not depend on the order of the config
+    # Sorted, so that ties do not depend on the order of the config.
+    names = sorted(name for name in networks if networks[name].replicates == len(design.split))
     candidates = Candidates(
         names,
         np.array([networks[name].parameters for name in names]),
@@ -62,35 +72,38 @@ def make_verdict(
     )
     behind_best, baselines = (
         {
-            name: _against(name, {n: errors[n] for n in [name, *names]}, network, design)
+            name: _against(name, list(networks), network, board)
             for name in models
             if name not in networks
         }
         for network in (best, recommended)
     )
-    gaps = _gaps({name: errors[name] for name in names}, best, design) | behind_best
+    gaps = _gaps(list(networks), best, board) | behind_best
     for name, gap in gaps.items():
         fields = {f"gap_{key}": getattr(gap, key) for key in Gap.model_fields}
         models[name] = models[name].model_copy(update=fields)
 
-    margin = settings.margin or DEFAULT_MARGIN * float(np.nanmean(errors[best]))
+    margin = margin_of(settings, errors[best])
     splits = len(errors[best])
     draws = {
         name: values[~np.isnan(values)] if np.isfinite(values).any() else values
         for name, values in corrected_estimate(study, candidates, design, metric).items()
     }
-    own, by_time = scores[scores.model == recommended], bool(study.table.positions("time"))
+    own, shapes = scores[scores.model == recommended], curves(networks, best, board)
+    repeats = study.splits.repeats
+    fresh = splits == len(design.split) and not design.by_time
+    reading = Reading(board, margin, len(study.table.rows), splits // repeats * fresh)
     wins = all(contest.outcome == "network wins" for contest in baselines.values())
-    return Verdict(
+    verdict = Verdict(
         recommended=recommended,
         best=best,
-        evidence=_evidence(recommended, best, {n: errors[n] for n in names}, gaps, margin, design),
+        evidence=_evidence(recommended, best, len(names), gaps, margin, board),
         estimate={f"test_{name}": values.mean() for name, values in draws.items()},
         estimate_interval={
             f"test_{name}": possible(
                 name,
                 values.mean(),
-                *_expected_range(values, own[f"test_{name}"].to_numpy(), design, by_time),
+                *_expected_range(values, own[f"test_{name}"].to_numpy(), design),
                 study.independent_rows(name),
             )
             for name, values in draws.items()
@@ -104,8 +117,10 @@ def make_verdict(
         margin=margin,
         splits=splits,
         test_ratio=design.test_ratio,
-        effects=effects(networks, errors, design),
-        edge=grid_edges(networks, best),
+        effects=[*reading.effects(shapes), *effects(networks, board)],
+        curves=shapes,
+        sweeps=[*sweeps(configured, board)],
+        edge=None if search else grid_edges(networks, best),
         remedies=failures.REMEDIES,
         thresholds=Thresholds(
             alpha=ALPHA,
@@ -116,6 +131,7 @@ def make_verdict(
         models=models,
         references=[line for reference in references for line in _beside(reference, scores)],
     )
+    return verdict.model_copy(update={"search": _search(search, networks, study)} if search else {})
 
 
 def summary_table(verdict: Verdict) -> pd.DataFrame:
@@ -138,13 +154,24 @@ def summary_table(verdict: Verdict) -> pd.DataFrame:
     return table[list(columns)].astype({"depth": "Int64", "parameters": "Int64"})
 
 
-def _expected_range(
-    draws: np.ndarray, scores: np.ndarray, design: Design, by_time: bool
-) -> tuple[float, float]:
+def _search(last: Round, networks: dict[str, NetworkSummary], study: StudyRuns) -> Search:
+    assert last.stopped
+    further = {(width,) * depth for depth, width in last.shapes[last.opening :]}
+    return Search(
+        stopped=last.stopped,
+        rounds=last.number,
+        repeats=study.splits.repeats,
+        added=[name for name, one in networks.items() if one.layers in further],
+        dropped=[name for name, one in networks.items() if one.replicates < len(study.spans)],
+        untried=[[width] * depth for depth, width in last.untried],
+    )
+
+
+def _expected_range(draws: np.ndarray, scores: np.ndarray, design: Design) -> tuple[float, float]:
     """Periods differ by more than drawing rows shows, so their own interval is the least."""
     low, high = np.quantile(draws, [ALPHA / 2, 1 - ALPHA / 2])
     periods = design.interval(design.per_split(scores))
-    reach = periods.high - periods.mean if by_time else np.nan
+    reach = periods.high - periods.mean if design.by_time else np.nan
     return np.fmin(low, draws.mean() - reach), np.fmax(high, draws.mean() + reach)
 
 
@@ -177,7 +204,7 @@ def _summaries(study: StudyRuns, scores: pd.DataFrame, design: Design, metric: s
 def _confusions(study: StudyRuns, runs: ModelRuns) -> list[list[int]]:
     if not study.table.classes:
         return []
-    counts = confusion(study.actual, runs.predicted)
+    counts = confusion(study.actual[: len(runs.predicted)], runs.predicted)
     cells = np.column_stack([np.argwhere(counts), counts[counts > 0]])
     cells = cells[np.argsort(-cells[:, 2], kind="stable")]
     if len(counts) > MATRIX_CLASSES:
@@ -185,16 +212,15 @@ def _confusions(study: StudyRuns, runs: ModelRuns) -> list[list[int]]:
     return cells.tolist()
 
 
-def _gaps(errors: Errors, leader: str, design: Design) -> dict[str, Gap]:
+def _gaps(names: list[str], leader: str, board: Scoreboard) -> dict[str, Gap]:
     """Each other model's error minus the leader's."""
-    others = [name for name in errors if name != leader]
-    gaps = adjusted([design.interval(errors[name] - errors[leader]) for name in others])
-    return dict(zip(others, gaps, strict=True))
+    others = [name for name in names if name != leader]
+    return dict(zip(others, adjusted([board.gap(name, leader) for name in others]), strict=True))
 
 
-def _against(baseline: str, errors: Errors, network: str, design: Design) -> Contest:
+def _against(baseline: str, networks: list[str], network: str, board: Scoreboard) -> Contest:
     """Any network might have come first, so the p-value is adjusted for them all."""
-    gap = _gaps(errors, baseline, design)[network]
+    gap, errors = _gaps(networks, baseline, board)[network], board.errors
     return Contest(
         mean=-gap.mean,
         low=-gap.high,
@@ -208,16 +234,20 @@ def _against(baseline: str, errors: Errors, network: str, design: Design) -> Con
 
 
 def _evidence(
-    recommended: str, best: str, errors: Errors, gaps: dict[str, Gap], margin: float, design: Design
+    recommended: str,
+    best: str,
+    networks: int,
+    gaps: dict[str, Gap],
+    margin: float,
+    board: Scoreboard,
 ) -> Evidence:
-    """`errors` are the networks'."""
-    if len(errors[best]) < 2:
+    if len(board.errors[best]) < 2:
         return "single split"
     if recommended == best:
         return "best"
     # Non-inferiority, adjusted for all the networks that might have been recommended.
-    beyond = design.interval(errors[recommended] - errors[best] - margin)
-    if beyond.mean < 0 and beyond.p * (len(errors) - 1) < ALPHA:
+    beyond = board.gap(recommended, best, less=margin)
+    if beyond.mean < 0 and beyond.p * (networks - 1) < ALPHA:
         return "within margin"
     return "worse" if gaps[recommended].p < ALPHA else "not distinguishable"
 

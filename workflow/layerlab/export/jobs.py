@@ -51,9 +51,9 @@ def track(
     verdicts: list[Path],
     histories: list[Path],
     config: Config,
-    model_keys: list[dict[str, str]],
+    model_keys: list[list[str]],
 ) -> None:
-    """Each list has an item per study. `model_keys` are the digests of its models, by name."""
+    """Each list has an item per study. `model_keys` are the digests of its networks, in order."""
     from layerlab.config.networks import resolved
     from layerlab.data.jobs import TableFacts
     from layerlab.evaluation.findings import Verdict
@@ -63,6 +63,6 @@ def track(
     for name, table, verdict, history, own in zip(
         config.studies, tables, verdicts, histories, model_keys, strict=True
     ):
-        runs = {network: TableFacts.load(table).digest + key for network, key in own.items()}
-        keys = resolved(name, config.studies[name])
-        send(config.tracking, name, keys, Verdict.load(verdict), history, runs)
+        found, read = Verdict.load(verdict), TableFacts.load(table).digest
+        runs = {one.model: read + key for one, key in zip(found.networks, own, strict=True)}
+        send(config.tracking, name, resolved(name, config.studies[name]), found, history, runs)

@@ -27,13 +27,14 @@ SCREENED_INPUTS = 200
 def baseline_runs(
     name: str, balance_for: str | None, table: Table, replicates: list[Replicate], threads: int
 ) -> ModelRuns:
-    distinct = {replicate.split: replicate for replicate in replicates}
+    keys = [(replicate.split, len(replicate.train)) for replicate in replicates]
+    distinct = dict(zip(keys, replicates, strict=True))
     with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(threads) as pool:
         results = pool.map(lambda one: predict(name, table, one, balance_for), distinct.values())
         predicted = dict(zip(distinct, results, strict=True))
     return ModelRuns(
         None,
-        np.concatenate([predicted[replicate.split] for replicate in replicates]),
+        np.concatenate([predicted[key] for key in keys]),
         {"status": np.full(len(replicates), "ok")},
         history={},
         evidence={},

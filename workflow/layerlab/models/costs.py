@@ -7,6 +7,7 @@ from functools import cache
 from layerlab.config.networks import Network
 from layerlab.config.schema import Split, Training
 from layerlab.data.dimensions import Dimensions
+from layerlab.data.splits import Batch
 from layerlab.errors import LayerlabError
 from layerlab.models.architecture import Architecture, resolve
 from layerlab.models.tuning import settings
@@ -53,22 +54,25 @@ class Work:
 
 
 @cache
-def work(model: Network | str, table: Dimensions, split: Split) -> Work:
+def work(model: Network | str, table: Dimensions, split: Split, batch: Batch = "all") -> Work:
     """`model` is a network, or a baseline's name."""
-    outputs = table.task.outputs
+    split, outputs = split.sized(table.rows), table.task.outputs
+    repeats = int(split.repeats)
+    batches = {"all": repeats, "first": 1, "rest": max(repeats - 1, 1)}
+    replicates = split.replicates // repeats * batches[batch]
     cells = table.rows * (table.inputs + outputs)
-    shared_mb = (16 * cells + 24 * table.rows * outputs * split.repeats) / 1e6
+    shared_mb = (16 * cells + 24 * table.rows * outputs * repeats) / 1e6
     if isinstance(model, str):
-        needed = split.replicates * cells * BASELINE_CELL_SECONDS[model] * math.sqrt(outputs)
-        return Work(needed, split.replicates, shared_mb, 32 * cells / 1e6)
+        needed = replicates * cells * BASELINE_CELL_SECONDS[model] * math.sqrt(outputs)
+        return Work(needed, replicates, shared_mb, 32 * cells / 1e6)
     try:
         architecture, training = resolve(model, table)
     except LayerlabError:  # training says what is wrong
         return Work(0, 1, shared_mb, 0)
-    members = split.replicates * training.ensemble
+    members = replicates * training.ensemble
     stack = stack_size(architecture, training, table.rows, members)
     trials = len(settings(architecture, training, table.rows))
-    batch = int(training.batch_size) * sum(map(sum, architecture.kernels))
-    values = STACK_COPIES * cells + trials * WEIGHT_COPIES * architecture.parameters + 4 * batch
+    passed = int(training.batch_size) * sum(map(sum, architecture.kernels))
+    values = STACK_COPIES * cells + trials * WEIGHT_COPIES * architecture.parameters + 4 * passed
     needed = seconds(architecture, training, table.rows, members * min(trials, 2))  # losers stop
     return Work(needed, math.ceil(members / stack), shared_mb, 4 * stack * values / 1e6)

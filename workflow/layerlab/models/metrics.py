@@ -29,6 +29,10 @@ def metric_name(metric: str, task: Task) -> str:
     return METRIC_NAMES.get(metric, task.loss_name)
 
 
+def error_name(metric: str, task: Task) -> str:
+    return "1 − " * (metric in HIGHER_IS_BETTER) + metric_name(metric, task)
+
+
 def check(metric: str, task: Task, defined: bool = True) -> None:
     if metric not in task.metrics or not defined:
         others = ", ".join(name for name in task.metrics if name != metric)
@@ -86,11 +90,24 @@ def _mean(per_row: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.asarray(weights @ per_row / weights.sum(axis=1))
 
 
-def _loss(actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def losses(actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     if predicted.ndim == 1:
-        return _mean((actual - predicted) ** 2, weights)
+        return (actual - predicted) ** 2
     of_truth = predicted[np.arange(len(actual)), actual].astype(float)
-    return _mean(-np.log(np.maximum(of_truth, SMALLEST_PROBABILITY)), weights)
+    return -np.log(np.maximum(of_truth, SMALLEST_PROBABILITY))
+
+
+def per_row(metric: str, actual: np.ndarray, predicted: np.ndarray) -> np.ndarray | None:
+    """Each row's part in the error, if the metric follows from a mean of those."""
+    if metric in ("loss", "rmse", "r2"):
+        return losses(actual, predicted)
+    if metric == "accuracy":
+        return predicted.argmax(axis=1) != actual
+    return np.abs(actual - predicted) if metric == "mae" else None
+
+
+def _loss(actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return _mean(losses(actual, predicted), weights)
 
 
 def _r2(actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What a network or baseline leaves behind: its test predictions and how it trained."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -14,6 +15,7 @@ from layerlab.files import read_arrays, read_facts, write_arrays
 from layerlab.models.tuning import Setting
 
 DEAD_LAYER = 0.95  # share of rows on which a whole layer outputs zero
+PARTS = ("outcomes", "history", "evidence")
 
 
 class NetworkFacts(Facts):
@@ -51,10 +53,21 @@ class ModelRuns:
             (one, np.array([t == one for t in taken])) for one, _ in Counter(taken).most_common()
         ]
 
+    def followed_by(self, later: Self) -> Self:
+        """The same model on further replicates."""
+
+        def joined(part: str) -> dict[str, np.ndarray]:
+            ours, theirs = getattr(self, part), getattr(later, part)
+            join = padded if part == "history" else np.array
+            return {name: join([*ours[name], *theirs[name]]) for name in ours}
+
+        predicted = np.concatenate([self.predicted, later.predicted])
+        return type(self)(self.network, predicted, *map(joined, PARTS))
+
     def save(self, path: Path) -> None:
         arrays = {
             f"{part}.{name}": values
-            for part in ("outcomes", "history", "evidence")
+            for part in PARTS
             for name, values in getattr(self, part).items()
         }
         facts = self.network.model_dump() if self.network else None
@@ -64,9 +77,22 @@ class ModelRuns:
     def load(cls, path: Path) -> Self:
         arrays = read_arrays(path)
         predicted = arrays.pop("predicted")
-        parts: dict[str, dict[str, np.ndarray]] = {"outcomes": {}, "history": {}, "evidence": {}}
+        parts: dict[str, dict[str, np.ndarray]] = {part: {} for part in PARTS}
         for key, values in arrays.items():
             part, _, name = key.partition(".")
             parts[part][name] = values
         facts = read_facts(path)
         return cls(facts and NetworkFacts(**facts), predicted, **parts)
+
+
+def padded(curves: Sequence[np.ndarray]) -> np.ndarray:
+    """Curves of different lengths as the rows of one array, with NaN after each one's end."""
+    rows = np.full((len(curves), max(map(len, curves))), np.nan)
+    for row, curve in zip(rows, curves, strict=True):
+        row[: len(curve)] = curve
+    return rows
+
+
+def replicates_in(path: Path) -> int:
+    with np.load(path) as stored:
+        return len(stored["outcomes.status"])

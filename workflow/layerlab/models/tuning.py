@@ -27,8 +27,8 @@ class Setting:
 
 def settings(architecture: Architecture, training: Training, rows: int) -> list[Setting]:
     """The first is the one to beat. It suits a noisy table, where validation rows tell least."""
-    if training.learning_rate != "auto":
-        return [Setting(training.learning_rate, float(training.weight_decay or 0))]
+    if not training.tuned:
+        return [Setting(float(training.learning_rate), float(training.weight_decay or 0))]
     scale = min(1, math.sqrt(64 / max(architecture.layers)))
     scale *= 10 if training.optimizer in UNSCALED_STEPS else 1
     shallow = max(0.5, 1 / math.sqrt(len(architecture.layers)))

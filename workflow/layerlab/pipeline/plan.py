@@ -4,12 +4,18 @@ Each covers a stage's settings, its code, and the stages before it. The table's 
 known only once it has been read, and stands beside these in a file's name.
 """
 
+import itertools
 from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self, get_args
 
-from layerlab.config.networks import expand, resolved
-from layerlab.config.schema import Config, Study
+from layerlab.config.networks import Network, expand, resolved
+from layerlab.config.schema import Baseline, Config, Study
 from layerlab.data import jobs as data
+from layerlab.data.splits import Batch
+from layerlab.errors import LayerlabError
 from layerlab.evaluation import jobs as evaluation
+from layerlab.evaluation.rounds import Round
 from layerlab.export import jobs as export
 from layerlab.files import checksum, digest
 from layerlab.installation import WORKFLOW
@@ -17,6 +23,7 @@ from layerlab.models import jobs as models
 from layerlab.pipeline.code import code_digest
 from layerlab.report import jobs as report
 
+CHANGED = "The config or layerlab has changed. Start the run again."
 TEMPLATES = sorted(path for path in (WORKFLOW / "report").rglob("[!.]*") if path.is_file())
 PLOTS = [job for name, job in vars(report).items() if name.startswith("plot_")]
 
@@ -25,35 +32,65 @@ def key(job: Callable[..., object], *depends_on: object) -> str:
     return digest(code_digest(job), *depends_on)
 
 
+@dataclass(frozen=True)
+class Assignment:
+    """What one job trains."""
+
+    model: Network | Baseline
+    batch: Batch
+    fewer: bool = False  # rows, for the learning curve
+
+    def on_fewer_rows(self) -> Self:
+        """For the replicates that it has by the end of this job."""
+        return replace(self, batch="all" if self.batch == "rest" else self.batch, fewer=True)
+
+    @property
+    def kind(self) -> str:
+        return "baseline" if isinstance(self.model, str) else "network"
+
+    @property
+    def name(self) -> str:
+        return self.model if isinstance(self.model, str) else self.model.name
+
+
 class StudyPlan:
     def __init__(self, name: str, study: Study, config: Config) -> None:
-        self.study, self.networks = study, {n.name: n for n in expand(name, study)}
+        self.study, self.searches = study, study.networks is None
+        self.networks = {n.name: n for n in expand(name, study)}  # of a search: its ways to train
         split = key(data.split, study.split.given, study.seed, study.replay)
         # Networks with class weights would beat any baseline that may not use them.
         weighted = any(n.training.class_weight != "none" for n in self.networks.values())
         self.balance_for = study.verdict.metric if weighted else None
         networks = {n.name: key(models.train, split, n.identity) for n in self.networks.values()}
         baselines = {b: key(models.baseline, split, b, self.balance_for) for b in study.baselines}
-        self.model_keys: dict[str, str] = {**networks, **baselines}  # type: ignore[dict-item]
-        self.names = {digest: name for name, digest in reversed(self.model_keys.items())}
+        self._stems: dict[str, str] = {**networks, **baselines}  # type: ignore[dict-item]
+        self._assignments = {
+            self.key_of(one := Assignment(model, batch, fewer)).partition("_")[0]: one
+            for model in reversed([*self.networks.values(), *study.baselines])
+            for batch, fewer in itertools.product(get_args(Batch), [False, True])
+        }
 
-        scores = key(evaluation.evaluate, key(evaluation.collect), [*self.model_keys.items()])
+        compared: object = [*self._stems.items()]
+        if self.searches:
+            compared = key(evaluation.search, compared, study.effort, study.verdict.model_dump())
+        scores = key(evaluation.evaluate, key(evaluation.collect), compared)
+        verdict = key(evaluation.judge, scores, study.model_dump(include={"verdict", "references"}))
         asked = [study.gradients] if study.gradients else []
         self.keys: dict[str, list[str]] = {  # by wildcard: a list, as some have several or none
             "url": [digest(study.data.source, study.data.sha256)],
             "reading": [key(data.read, study.data.model_dump(), study.split.given)],
             "split": [split],
             "describe": [key(data.describe, split)],
-            "network": list(networks.values()),
-            "baseline": list(baselines.values()),
             "gradients": [
                 key(models.compare_gradients, networks[g.network], g.iterations) for g in asked
             ],
+            "search": [digest(compared)],
             "scores": [scores],
-            "verdict": [
-                key(evaluation.judge, scores, study.model_dump(include={"verdict", "references"}))
+            "verdict": [verdict],
+            "answer": [key(evaluation.conclude, verdict)],
+            "hard": [
+                key(evaluation.rank_rows, compared if self.searches else [*networks.values()])
             ],
-            "hard": [key(evaluation.rank_rows, list(networks.values()))],
             "refit": [key(export.refit, key(export.install_model), study.data.for_new_files)],
             "look": [digest(*map(code_digest, PLOTS))],
         }
@@ -61,3 +98,32 @@ class StudyPlan:
         page = key(report.report, gathered, config.title, [*map(checksum, TEMPLATES)])
         tracking = config.tracking and config.tracking.model_dump()
         self.keys |= {"gathered": [gathered], "page": [page], "tracked": [digest(tracking, scores)]}
+
+    @property
+    def digests(self) -> set[str]:
+        return {*self._assignments, *itertools.chain(*self.keys.values())}
+
+    def compared(self, search: Round | None = None) -> list[Assignment]:
+        """The study's networks and then its baselines: those listed, or as far as a search is."""
+        if not search:
+            return [Assignment(m, "all") for m in [*self.networks.values(), *self.study.baselines]]
+        networks = [way.shaped(*s) for s in sorted(search.shapes) for way in self.networks.values()]
+        first = [Assignment(model, "first") for model in [*networks, *self.study.baselines]]
+        return [replace(one, batch="rest") if one.name in search.repeated else one for one in first]
+
+    def key_of(self, assignment: Assignment) -> str:
+        """A searched network's ends in its shape, so that a cluster's job needs no round's file."""
+        model, part = assignment.model, (assignment.batch, assignment.fewer)
+        if isinstance(model, str) or not self.searches:
+            return digest(self._stems[assignment.name], *part)
+        stem = self._stems[model.shaped(1, 1).name]
+        return f"{digest(stem, *part)}_{model.depth}x{max(model.layers or ())}"
+
+    def assignment(self, key: str) -> Assignment:
+        stem, _, shape = key.partition("_")
+        if stem not in self._assignments:
+            raise LayerlabError(CHANGED)
+        found = self._assignments[stem]
+        if isinstance(found.model, str) or not shape:
+            return found
+        return replace(found, model=found.model.shaped(*map(int, shape.split("x"))))

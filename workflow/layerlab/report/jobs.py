@@ -37,6 +37,16 @@ def plot_comparison(dimensions: Path, verdict: Path, figures: Path) -> None:
     write_bundle(figures, comparison_figures(Verdict.load(verdict), task))
 
 
+def plot_learning(dimensions: Path, verdict: Path, figures: Path) -> None:
+    from layerlab.data.dimensions import Dimensions
+    from layerlab.evaluation.findings import Verdict
+    from layerlab.report.figures.canvas import write_bundle
+    from layerlab.report.figures.curves import learning_figures
+
+    task = Dimensions.load(dimensions).task
+    write_bundle(figures, learning_figures(Verdict.load(verdict), task))
+
+
 def plot_errors(table: Path, splits: Path, runs: Path, hard: Path, figures: Path) -> None:
     """`runs` are the recommended network's."""
     from layerlab.evaluation.findings import HardRows
@@ -77,15 +87,16 @@ def gather(
 ) -> None:
     """`gradients` holds one file or none, and `network_figures` one for each network."""
     from layerlab.config.networks import resolved
+    from layerlab.evaluation.findings import Verdict
     from layerlab.report.facts import StudyFacts
 
-    config = resolved(name, study)
-    networks = [entry["name"] for entry in config["networks"]]
+    found = Verdict.load(verdict)
+    networks = [network.model for network in found.networks]
     StudyFacts(
         name=name,
-        config=config,
+        config=resolved(name, study),
         dataset=read_json(dataset),
-        verdict=read_json(verdict),
+        verdict=found,
         hard=read_json(hard),
         final=read_json(final),
         gradients=read_json(gradients[0]) if gradients else None,

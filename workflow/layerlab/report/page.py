@@ -16,6 +16,7 @@ from layerlab.config.networks import layers_text, spelled
 from layerlab.config.schema import HOLDOUT_SHARE
 from layerlab.models import metrics
 from layerlab.report.facts import StudyFacts
+from layerlab.report.numbers import number, p_value, percent
 
 LIBRARIES = ("tensorflow", "keras", "scikit-learn", "numpy", "pandas", "snakemake")
 
@@ -37,11 +38,13 @@ def jinja(templates: Path) -> Environment:
     environment.filters.update(
         number=number,
         p_value=p_value,
+        percent=percent,
         cell_text=lambda cell: f"{cell:.7g}" if isinstance(cell, float) else cell or "–",
         layers=layers_text,
         spelled=spelled,
         yaml=_yaml,
         metric_name=metrics.metric_name,
+        error_name=metrics.error_name,
         data_uri=lambda svg: "data:image/svg+xml," + quote(svg, safe=" /=:;,()+"),
     )
     environment.tests.update(contains=operator.contains, unknown=math.isnan)
@@ -51,25 +54,6 @@ def jinja(templates: Path) -> Environment:
         holdout_share=HOLDOUT_SHARE,
     )
     return environment
-
-
-def number(value: float | None, digits: int = 3) -> str:
-    """At least `digits` significant digits, and no exponent in the everyday range."""
-    if value is None or math.isnan(value):
-        return "–"
-    if isinstance(value, int) or value == 0:
-        text = f"{value:,.0f}"
-    elif 0.999 < value < 1:  # a score that is not perfect must not look it
-        text = f"{value:.{min(6, math.ceil(-math.log10(1 - value)))}f}"
-    elif 1e-5 <= abs(value) < 1e10:
-        text = f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
-    else:
-        text = f"{value:.{digits - 1}e}"
-    return text.replace("-", "−")
-
-
-def p_value(p: float) -> str:
-    return "–" if math.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def _yaml(value: object) -> str:

@@ -12,7 +12,6 @@ from layerlab.config.loading import validate
 from layerlab.config.schema import Split
 from layerlab.config.table import Data
 from layerlab.data import source
-from layerlab.data.dimensions import Dimensions
 from layerlab.data.download import download, file_name
 from layerlab.data.hazards import hazards
 from layerlab.data.honesty import Unsettled
@@ -26,13 +25,6 @@ from layerlab.starter.writing import flow, study_head
 
 SHOWN_COLUMNS = 100
 MOST_ANSWERS = 20
-# Up to this many rows: repeats, depths, widths.
-GRIDS = {
-    1_000: (3, [1, 2, 4], [8, 32, 128]),
-    20_000: (2, [1, 2, 4], [32, 128]),
-    100_000: (1, [1, 2, 4], [64, 256]),
-    float("inf"): (1, [1, 2, 4], [64, 128]),
-}
 
 
 def init(
@@ -108,7 +100,7 @@ def _cautiously(data: Data, path: Path | None) -> tuple[Table, Data, list[str]]:
             raise
 
 
-def _split_lines(table: Table, repeats: int) -> str:
+def _split_lines(table: Table) -> str:
     """A column with gaps is left for each run to find, as naming it would refuse them."""
     found = {c.role: c for c in table.columns if c.role in ("group", "time")}
     named = {role: "# " * bool(c.missing) + f"{role}: {flow(c.name)}" for role, c in found.items()}
@@ -118,16 +110,11 @@ def _split_lines(table: Table, repeats: int) -> str:
         lines = [f"{method}  # the target drifts, so each fold tests on later rows", named["time"]]
     else:
         group = named.get("group", "# group: COLUMN")
-        lines = [
-            f"repeats: {repeats}  # more repeats give steadier answers",
-            f"{group}  # keeps a subject's rows on one side",
-        ]
+        lines = [f"{group}  # keeps a subject's rows on one side"]
     return "\n      ".join([f"folds: {folds}", *lines])
 
 
 def _for_table(data: Data, table: Table) -> str:
-    size = Dimensions.of(table)
-    repeats, depths, widths = next(grid for most, grid in GRIDS.items() if size.rows <= most)
     name = file_name(data.source) if data.is_url else data.source
     name = Path(name.removeprefix(source.SKLEARN)).name.partition(".")[0]
     task = f"\n      # task: {table.task.name}  # inferred; set it to overrule"
@@ -135,11 +122,10 @@ def _for_table(data: Data, table: Table) -> str:
 # Every key is described in layerlab's docs/configuration.md.
 {study_head(name, data)}{task * (data.task == "auto")}
     split:
-      {_split_lines(table, repeats)}
-    # training: {{recipe: strong}}  # slower, and usually better on large tables
-    networks:  # sized for {size.rows:,} rows of {size.inputs:,} inputs
-      - grid: {{depths: {depths}, widths: {widths}}}
-      - budget: {{parameters: auto, depths: {depths}}}  # equal size, different depth
+      {_split_lines(table)}
+    effort: standard  # of the search for depth and width: quick, standard or thorough
+    # networks:  # in place of the search, exactly these
+    #   - grid: {{depths: [1, 2, 4], widths: [16, 64]}}
 """
 
 

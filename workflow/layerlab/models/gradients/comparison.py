@@ -51,7 +51,7 @@ def compare(
         member.inputs[rows].astype(float),
         member.targets[rows].astype(float),
     )
-    rate = UNTUNED_RATE if training.learning_rate == "auto" else training.learning_rate
+    rate = UNTUNED_RATE if training.tuned else float(training.learning_rate)
     start = member.weights.astype(float)
     methods: dict[str, Gradient] = {
         "finite differences": problem.finite_differences,

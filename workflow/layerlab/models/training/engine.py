@@ -58,7 +58,7 @@ class Engine:
             stack,
             rows,
         )
-        self.tuned = training.learning_rate == "auto"
+        self.tuned = training.tuned
         self.batch = min(int(training.batch_size), train_rows)
         self.steps = -(-train_rows // self.batch)
         self.loss = keras.losses.get(training.loss)

@@ -13,7 +13,7 @@ from layerlab.data.splits import Replicate
 from layerlab.data.table import Table
 from layerlab.models import metrics
 from layerlab.models.architecture import resolve
-from layerlab.models.runs import ModelRuns, NetworkFacts
+from layerlab.models.runs import ModelRuns, NetworkFacts, padded
 from layerlab.models.training import inspection
 from layerlab.models.training.members import PreparedReplicate
 from layerlab.models.training.stacks import Stack, train_stacks
@@ -82,20 +82,13 @@ def train_network(
         facts,
         np.concatenate([part.predicted for part in parts]),
         {name: np.array([part.outcomes[name] for part in parts]) for name in parts[0].outcomes},
-        {name: _padded([part.history[name] for part in parts]) for name in parts[0].history},
+        {name: padded([part.history[name] for part in parts]) for name in parts[0].history},
         {name: np.array([part.evidence[name] for part in parts]) for name in parts[0].evidence},
     )
 
 
 def _sample(prepared: PreparedReplicate) -> np.ndarray:
     return inspection.spread_rows(prepared.replicate.train, TRAIN_SAMPLE)
-
-
-def _padded(curves: Sequence[np.ndarray]) -> np.ndarray:
-    padded = np.full((len(curves), max(map(len, curves))), np.nan)
-    for row, curve in zip(padded, curves, strict=True):
-        row[: len(curve)] = curve
-    return padded
 
 
 def _replicate_run(
@@ -113,7 +106,7 @@ def _replicate_run(
         predicted = predicted if losses[1] < losses[0] < np.inf else constant
 
     history = {
-        name: np.nanmean(_padded([member.history[name] for member in members]), axis=0)
+        name: np.nanmean(padded([member.history[name] for member in members]), axis=0)
         * (unit if name.endswith("_loss") else 1)
         for name in worst.history
         if any(curve in name for curve in table.task.curves)
@@ -121,7 +114,7 @@ def _replicate_run(
     [(setting, _)] = Counter(member.setting for member in members).most_common(1)
     # Members may choose differently; the final model follows these rates under this setting.
     rates = [m.history["learning_rate"] * (setting.rate / m.setting.rate) for m in members]
-    history["learning_rate"] = np.nanmean(_padded(rates), axis=0)
+    history["learning_rate"] = np.nanmean(padded(rates), axis=0)
     outcomes = {
         "status": status,
         "epochs": len(history["train_loss"]),

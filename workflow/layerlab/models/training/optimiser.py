@@ -34,7 +34,7 @@ class StackedOptimiser:
     ) -> None:
         kind = type(keras.optimizers.get(training.optimizer))
         # A tuned network's decay differs from trial to trial, and is the engine's to apply.
-        decay = 0.0 if training.learning_rate == "auto" else training.weight_decay
+        decay = 0.0 if training.tuned else training.weight_decay
         options = {"weight_decay": decay, "global_clipnorm": training.clip_norm}
         if not decay and training.optimizer != "adamw":
             del options["weight_decay"]  # decay by zero would still be computed

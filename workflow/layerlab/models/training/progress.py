@@ -50,7 +50,7 @@ class Progress:
         self.validation, self.steps = validation, steps
         self.training, self.settings, self.fixed_rates = training, settings, rates
         self.limit = training.epochs if rates is None else len(rates)
-        self.tuned = training.learning_rate == "auto"
+        self.tuned = training.tuned
         self.epoch, self.members = 0, len(weights)
         self.member, self.setting = np.divmod(
             np.arange(len(weights) * len(settings)), len(settings)

@@ -1,7 +1,6 @@
-"""Models side by side: their scores by depth, width and size, and their failures."""
+"""Models side by side: their scores by shape and size, and their failures."""
 
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -21,18 +20,18 @@ from layerlab.report.figures.canvas import (
     plot,
     side_legend,
 )
+from layerlab.report.figures.curves import curve_figures
 
 MOST_GAPS = 30
 
 
 def comparison_figures(verdict: Verdict, task: Task) -> dict[str, Figure]:
     networks, name = verdict.networks, "test " + metric_name(verdict.metric, task)
-    figures = {}
+    figures = curve_figures(verdict, task)
     if len(verdict.models) > 1:
         figures["gaps"] = _gaps(verdict, name)
-    for size in ("parameters", "depth", "width"):
-        if len({getattr(network, size) for network in networks}) > 1:
-            figures[f"by-{size}"] = _against(size, verdict, networks, name)
+    if len({network.parameters for network in networks}) > 1:
+        figures["by-parameters"] = _by_parameters(verdict, networks, name)
     [recipe] = [recipe_of(network) for network in networks if network.model == verdict.best]
     grid = _crossed([n for n in networks if len(set(n.layers)) == 1 and recipe_of(n) == recipe])
     if len(grid) > 1:
@@ -74,24 +73,18 @@ def _gaps(verdict: Verdict, name: str) -> Figure:
     return figure
 
 
-def _against(size: str, verdict: Verdict, networks: list[NetworkSummary], name: str) -> Figure:
-    words = {"depth": "hidden layers", "width": "units in the widest layer"}
-    figure, axes = plot(words.get(size, size), name)
+def _by_parameters(verdict: Verdict, networks: list[NetworkSummary], name: str) -> Figure:
+    figure, axes = plot("parameters", name)
     key = f"test_{verdict.metric}"
-    series: dict[Any, list[NetworkSummary]] = defaultdict(list)
-    for network in sorted(networks, key=lambda n: (n.depth, getattr(n, size))):
-        series[network.width if size == "depth" else network.depth].append(network)
-    if size == "depth":  # widths tried at one depth only form no line
-        lone = [series.pop(width)[0] for width in list(series) if len(series[width]) == 1]
-        series = {**dict(sorted(series.items())), **({"varies": lone} if lone else {})}
-    for number, (level, members) in enumerate(series.items()):
+    series: dict[int, list[NetworkSummary]] = defaultdict(list)
+    for network in sorted(networks, key=lambda n: (n.depth, n.parameters)):
+        series[network.depth].append(network)
+    for number, (depth, members) in enumerate(series.items()):
         x, y, low, high = (
             np.array([getattr(member, field) for member in members], float)
-            for field in (size, key, f"{key}_low", f"{key}_high")
+            for field in ("parameters", key, f"{key}_low", f"{key}_high")
         )
-        shift = 0.04 * (number - (len(series) - 1) / 2) * min(1, 6 / len(series))
-        x = x + 2 * shift if size == "depth" else x
-        joined = level != "varies" and len({recipe_of(member) for member in members}) == 1
+        joined = len({recipe_of(member) for member in members}) == 1
         axes.vlines(x, low, high, color=colour(number), linewidth=0.7, alpha=0.5)
         axes.plot(
             x,
@@ -100,7 +93,7 @@ def _against(size: str, verdict: Verdict, networks: list[NetworkSummary], name: 
             linestyle="-" if joined else "",
             linewidth=1,
             color=colour(number),
-            gid=f"{'width' if size == 'depth' else 'depth'} {level}" if number < 10 else None,
+            gid=f"depth {depth}" if number < 10 else None,
         )
     scores = [network.means[key] for network in networks]
     lowest = np.nanmin(scores)
@@ -111,10 +104,7 @@ def _against(size: str, verdict: Verdict, networks: list[NetworkSummary], name: 
         scores.append(score)
         axes.axhline(score, color=GREY, ls=DASHES[1 + number], linewidth=1, gid=baseline)
     _frame(axes, np.array(scores))
-    if size == "depth":
-        axes.locator_params(axis="x", integer=True, nbins=8)
-    else:
-        logarithmic(axes.xaxis, np.array([getattr(network, size) for network in networks], float))
+    logarithmic(axes.xaxis, np.array([network.parameters for network in networks], float))
     side_legend(axes, 0.96)
     return figure
 

@@ -1,0 +1,64 @@
+"""The learning curve: whether more rows would help, and what the final model gains from its own."""
+
+import numpy as np
+
+from layerlab.data.splits import FEWER_ROWS
+from layerlab.evaluation.curves import finding, point, step
+from layerlab.evaluation.findings import Learning, Verdict
+from layerlab.evaluation.scoreboard import Scoreboard
+from layerlab.evaluation.study_runs import StudyRuns
+from layerlab.models.metrics import as_error
+from layerlab.models.runs import ModelRuns
+
+SIZES = ("quarter", "half", "whole")
+FURTHEST_DOUBLINGS = 4  # over which a trend is carried on
+
+
+def with_learning(verdict: Verdict, study: StudyRuns, fewer: dict[str, ModelRuns]) -> Verdict:
+    """`fewer` are the runs on fewer rows of the recommended network, and of the best baseline."""
+    rows = [round(share * len(study.table.rows)) for share in (*FEWER_ROWS, 1)]
+    predicted = {
+        name: [*np.split(fewer[name].predicted, len(FEWER_ROWS)), whole]
+        for name, whole in study.predictions()
+    }
+
+    def board_of(name: str, metric: str) -> Scoreboard:
+        return Scoreboard.of(study, zip(SIZES, predicted[name], strict=True), metric)
+
+    boards = {name: board_of(name, verdict.metric) for name in predicted}
+    curves = {
+        name: [point(at, [size], SIZES[-1:], board) for at, size in zip(rows, SIZES, strict=True)]
+        for name, board in boards.items()
+    }
+    _, half, whole = curves[verdict.recommended]
+    doubling = step(half, whole, boards[verdict.recommended])
+    means = np.array([[one.error for one in curve] for curve in curves.values()])
+    learning = Learning(
+        curves=curves,
+        doubling=doubling,
+        finding=finding(doubling, verdict.margin),
+        draws_level_at=_level_at(means, rows[-1]),
+    )
+
+    # The final model learns from all rows, and the folds' models from only some.
+    doublings = np.log2(
+        rows[-1] / np.mean([len(replicate.train) for replicate in study.splits.replicates])
+    )
+    intervals = {}
+    for metric in study.table.task.metrics:
+        ends = np.sort(as_error(metric, np.array(verdict.estimate_interval[f"test_{metric}"])))
+        before, after = map(board_of(verdict.recommended, metric).mean, SIZES[-2:])
+        ends[0] *= (after / before) ** min(doublings, 1) if after < before else 1
+        intervals[f"test_{metric}"] = tuple(np.sort(as_error(metric, ends)).tolist())
+    return verdict.model_copy(update={"learning": learning, "estimate_interval": intervals})
+
+
+def _level_at(means: np.ndarray, rows: int) -> int | None:
+    """From the network's and the baseline's errors, by the slower of the two doublings."""
+    if len(means) < 2 or not (means > 0).all():
+        return None
+    behind = np.log(means[0] / means[1])
+    closing = -np.diff(behind).max()
+    if not 0 < behind[-1] < FURTHEST_DOUBLINGS * closing:
+        return None
+    return int(float(f"{rows * 2 ** (behind[-1] / closing):.2g}"))

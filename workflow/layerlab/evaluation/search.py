@@ -1,0 +1,171 @@
+"""The search's next round: which networks earn further repeats, and which shapes to add.
+
+It follows from scores and counts of work alone, so cores, order and the clock cannot change it.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+
+from layerlab import limits
+from layerlab.config.networks import Network, layers_text
+from layerlab.config.schema import Effort, Verdict
+from layerlab.data.dimensions import Dimensions
+from layerlab.errors import LayerlabError
+from layerlab.evaluation.rounds import Round
+from layerlab.evaluation.scoreboard import Scoreboard
+from layerlab.evaluation.selection import Candidates, choose, margin_of
+from layerlab.evaluation.study_runs import StudyRuns
+from layerlab.models import costs, metrics
+from layerlab.models.architecture import resolve
+from layerlab.models.runs import ModelRuns
+from layerlab.models.shapes import Shape, equal_size
+
+FURTHER_WORK = {"quick": 0, "standard": 2, "thorough": 12}  # in multiples of the opening's
+# The p-value of a hopeless shortfall; and where it must also bear out the finding on width.
+HOPELESS, PROVEN = 0.05, 0.002
+WORTH_FOLLOWING = 0.2  # share of the margin
+NEIGHBOUR = 1.9  # networks nearer than this in width or depth show no slope
+
+
+@dataclass(frozen=True)
+class Standings:
+    """Of the networks trained so far."""
+
+    board: Scoreboard
+    epochs: dict[str, float]  # on average
+    best: str
+    margin: float
+
+    def hopeless(self, name: str, level: float) -> bool:
+        gap = self.board.gap(name, self.best)
+        return gap.mean > self.margin and gap.p < level
+
+    def falls_from(self, name: str) -> bool:
+        """Whether the error falls from this network to the best by more than noise."""
+        gaps = self.board.errors[name] - self.board.errors[self.best]
+        gaps = gaps[~np.isnan(gaps)]
+        noise = np.nan_to_num(self.board.design_for(name, self.best).standard_error(gaps))
+        return bool(len(gaps) and gaps.mean() > max(noise, WORTH_FOLLOWING * self.margin))
+
+
+def next_round(
+    study: StudyRuns,
+    last: Round,
+    ways: Sequence[Network],
+    table: Dimensions,
+    settings: Verdict,
+    effort: Effort,
+    repeats: int,
+) -> Round:
+    """`study` holds all that `last` asked for. `ways` are the swept ways to train, and `repeats`
+    those that a promising network gets."""
+    places = {way.shaped(*shape).name: (way, shape) for way in ways for shape in last.shapes}
+    standings = _standings(study, list(places), settings)
+    way, best = places[standings.best]
+
+    # The networks of equal size decide what depth buys, even where larger ones beat them all.
+    promising = {
+        name
+        for name in study.models
+        if name not in places
+        or places[name][1] == equal_size(places[name][1].depth, table)
+        or not standings.hopeless(name, PROVEN if places[name][1].depth == best.depth else HOPELESS)
+    }
+    following = last.model_copy(update={"number": last.number + 1})
+    if repeats > 1 and promising - {*last.repeated}:
+        # Slopes are judged on all repeats, so that one lucky split sends the search nowhere.
+        return following.model_copy(update={"repeated": sorted({*promising, *last.repeated})})
+
+    def seconds(shape: Shape) -> float:
+        """A new shape is taken to need as many epochs as the best network."""
+        total, replicates = 0.0, len(study.splits.batch("first")) * repeats
+        for network in (one.shaped(*shape) for one in ways):
+            try:
+                architecture, training = resolve(network, table)
+            except LayerlabError:  # too large
+                return np.inf
+            epochs = standings.epochs.get(network.name, standings.epochs[standings.best])
+            training = training.model_copy(update={"epochs": epochs})
+            total += costs.seconds(architecture, training, table.rows, replicates)
+        return total
+
+    sloping = {s for s in last.shapes if standings.falls_from(way.shaped(*s).name)}
+    wanted = sorted(set(_beyond(best, last.shapes, sloping, table)) - set(last.shapes))
+    wanted.sort(key=seconds)
+    opening, further = last.shapes[: last.opening], last.shapes[last.opening :]
+    left = FURTHER_WORK[effort] * sum(map(seconds, opening)) - sum(map(seconds, further))
+    # Once a shape is refused none follows, so a higher effort trains all that a lower one does.
+    affordable = 0 if last.untried else sum(n <= left for n in accumulate(map(seconds, wanted)))
+    added, untried = wanted[:affordable], wanted[affordable:]
+    stopped = None if added else "budget" if untried else "flat"
+    shapes = [*last.shapes, *added]
+    return following.model_copy(update={"shapes": shapes, "untried": untried, "stopped": stopped})
+
+
+def progress(last: Round, following: Round) -> str:
+    if added := following.shapes[len(last.shapes) :]:
+        return "the search adds " + ", ".join(layers_text((w,) * d) for d, w in added)
+    return {
+        None: "the search repeats all but the hopeless networks",
+        "flat": "the search ends, as the error has stopped falling",
+        "budget": "the search ends, as its `effort` is spent",
+    }[following.stopped]
+
+
+def _standings(study: StudyRuns, names: list[str], settings: Verdict) -> Standings:
+    metrics.check(settings.metric, study.table.task)
+    board = Scoreboard.of(study, study.predictions(), settings.metric)
+    names, epochs, sizes, failed = sorted(names), {}, [], []
+    for name in names:
+        runs = ModelRuns.load(study.models[name])
+        assert runs.network
+        epochs[name] = float(runs.outcomes["epochs"].mean())
+        sizes.append(runs.network.parameters)
+        failed.append(np.mean(runs.outcomes["status"] != "ok"))
+    errors = np.array([board.errors[name] for name in names])
+    metrics.check(settings.metric, study.table.task, bool(np.isfinite(errors).any()))
+    # A newcomer has only the first repeat, so the best is the best of those that have them all.
+    best = names[
+        choose(errors, Candidates(names, *map(np.array, (sizes, failed))), study.design)[0]
+    ]
+    return Standings(board, epochs, best, margin_of(settings, board.errors[best]))
+
+
+def _beyond(
+    best: Shape, tried: list[Shape], sloping: set[Shape], table: Dimensions
+) -> Iterator[Shape]:
+    """The shapes past each edge on which the best lies, where the error is still falling."""
+    depth, width = best
+    widened = Shape(depth, 2 ** round(math.log2(2 * width)))
+    family = [shape for shape in tried if shape == equal_size(shape.depth, table)]
+    widths = {shape.width: shape for shape in tried if shape.depth == depth}
+    depths = {shape.depth: shape for shape in tried if shape.width == width}
+    by_family = best in family and len(depths) == 1
+    if by_family:
+        depths = {shape.depth: shape for shape in family}
+
+    def falls(line: dict[int, Shape], own: int, upwards: bool) -> bool:
+        """From the best's neighbour on one side."""
+        ratios = {(own / at if upwards else at / own): shape for at, shape in line.items()}
+        inner = [ratio for ratio in ratios if ratio >= NEIGHBOUR]
+        return bool(inner) and ratios[min(inner)] in sloping
+
+    wider, deeper = falls(widths, width, True), falls(depths, depth, True)
+    if wider and width == max(widths):
+        yield widened
+    if falls(widths, width, False) and width == min(widths) > 1:
+        yield Shape(depth, 2 ** round(math.log2(width / 2)))
+    if deeper and depth == max(depths) <= limits.DEPTH / 2:
+        yield equal_size(2 * depth, table)
+        yield from [] if by_family else [Shape(2 * depth, width)]
+    if falls(depths, depth, False) and depth == min(depths) > 1:
+        yield Shape(depth // 2, width)
+    # A best that is alone at its width or its depth lies on an edge whose slope is not known.
+    if wider and len(depths) == 1:
+        yield Shape(depth // 2 or 2, width)
+    if deeper and max(widths) < NEIGHBOUR * min(widths):
+        yield widened
