@@ -117,6 +117,8 @@ def test_the_learning_curve(tmp_path, network, trees, finding, level_at):
     before, after = (one.estimate_interval["test_loss"] for one in (verdict, found))
     fall = (network[2] / network[1]) ** np.log2(1 / 0.64)
     assert after == pytest.approx((before[0] * fall, before[1]), rel=0.03)
+    moved = found.estimate["test_loss"] / verdict.estimate["test_loss"]
+    assert moved == pytest.approx(fall**0.5, rel=0.02)
 
 
 @pytest.mark.parametrize("split", [{"time": 0}, {"repeats": 1}])

@@ -41,16 +41,28 @@ def with_learning(verdict: Verdict, study: StudyRuns, fewer: dict[str, ModelRuns
     )
 
     # The final model learns from all rows, and the folds' models from only some.
-    doublings = np.log2(
-        rows[-1] / np.mean([len(replicate.train) for replicate in study.splits.replicates])
-    )
-    intervals = {}
-    for metric in study.table.task.metrics:
-        ends = np.sort(as_error(metric, np.array(verdict.estimate_interval[f"test_{metric}"])))
-        before, after = map(board_of(verdict.recommended, metric).mean, SIZES[-2:])
-        ends[0] *= (after / before) ** min(doublings, 1) if after < before else 1
-        intervals[f"test_{metric}"] = tuple(np.sort(as_error(metric, ends)).tolist())
-    return verdict.model_copy(update={"learning": learning, "estimate_interval": intervals})
+    doublings = np.log2(rows[-1] / np.mean([len(one.train) for one in study.splits.replicates]))
+
+    def fall(name: str, metric: str) -> float:
+        before, after = map(board_of(name, metric).mean, SIZES[-2:])
+        return float((after / before) ** min(doublings, 1)) if after < before else 1.0
+
+    falls = {name: {m: fall(name, m) for m in study.table.task.metrics} for name in predicted}
+    moved = _on_all_rows(verdict, falls[verdict.recommended], learning.finding == "helps")
+    return verdict.model_copy(update={"learning": learning, **moved})
+
+
+def _on_all_rows(promise: Verdict, falls: dict[str, float], shown: bool) -> dict[str, object]:
+    """The interval's good end goes on along the curve. Curves flatten, so the estimate goes
+    half as far, and only if the fall is `shown`."""
+    estimate, intervals = {}, {}
+    for metric, fall in falls.items():
+        key = f"test_{metric}"
+        error = as_error(metric, np.array(promise.estimate[key])) * fall ** (shown / 2)
+        ends = np.sort(as_error(metric, np.array(promise.estimate_interval[key]))) * [fall, 1]
+        estimate[key] = float(as_error(metric, error))
+        intervals[key] = tuple(np.sort(as_error(metric, ends)).tolist())
+    return {"estimate": estimate, "estimate_interval": intervals}
 
 
 def _level_at(means: np.ndarray, rows: int) -> int | None:
