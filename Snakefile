@@ -16,6 +16,7 @@ include: "workflow/rules/data.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/search.smk"
 include: "workflow/rules/evaluate.smk"
+include: "workflow/rules/export.smk"
 include: "workflow/rules/plot.smk"
 include: "workflow/rules/publish.smk"
 
@@ -26,7 +27,7 @@ rule all:
         rules.report.output.html,
         planned(rules.publish.output.published),
         planned(rules.model.output.model_keras, rules.model.output.model_json),
-        planned(rules.figures.output.folder),
+        planned(rules.winner.output.folder, rules.figures.output.folder),
         rules.track.output.receipt if settings.tracking else [],
     localrule: True
 
@@ -34,7 +35,13 @@ rule all:
 onstart:
     console.quieten(logger)
     pending = {job.rule.name for job in workflow.dag.needrun_jobs()}
-    if workflow.local_exec and pending & {"read", "train", "search", "export"}:
+    if workflow.local_exec and pending & {
+        "read",
+        "train",
+        "search",
+        "export",
+        "network_member",
+    }:
         tensorflow.ensure_running()  # its import overlaps the reading
 
 

@@ -47,7 +47,6 @@ VARIANTS: list[dict[str, Any]] = [
     {"activation": "silu", "learning_rate": 0.005, "weight_decay": 0.1},
     {"activation": "leaky_relu", "learning_rate": 0.005, "weight_decay": 0.1},
     {"activation": "relu", "learning_rate": 0.005, "weight_decay": 0.1},
-    {"activation": "leaky_relu", "learning_rate": 0.005, "weight_decay": 0.1, "recipe": "strong"},
 ]
 
 

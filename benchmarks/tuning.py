@@ -46,7 +46,8 @@ def part(table: Table, rows: np.ndarray) -> Table:
 
 
 def measure(name: str, table: Table, depth: int, rate: float | str, refit: bool) -> dict[str, Any]:
-    keys = {"networks": [{"layers": [64] * depth}], "training": {"learning_rate": rate}}
+    options = {"learning_rate": rate, "target_scale": "linear"}
+    keys = {"networks": [{"layers": [64] * depth}], "training": options}
     study = Study.model_validate({"data": {"source": name, "target": 0}, **keys})
     [network], folds = expand(name, study), Split(repeats=1)
     replicates = make_splits(table, folds, 0).replicates
@@ -73,7 +74,7 @@ def measure(name: str, table: Table, depth: int, rate: float | str, refit: bool)
         )
         architecture = replace(architecture, inputs=prepared.preparation.width)
         weights, _ = final.refit(
-            seen, prepared, architecture, training, final.typical_schedule(runs), 1
+            seen, prepared, architecture, training, final.typical_schedule(runs)[:2], 1
         )
         inputs = prepared.preparation.apply(table.values[outer.test])
         predicted = prepared.predictions(final.keras_model(architecture, weights)(inputs).numpy())

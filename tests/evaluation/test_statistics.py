@@ -107,7 +107,7 @@ def test_the_corrected_estimate_of_guesswork_is_chance(tmp_path):
             max(metrics.score("accuracy", results.actual, r.predicted) for _, r in results)
         )
         candidates = Candidates(list(models), np.ones(20), np.zeros(20))
-        draws = corrected_estimate(results, candidates, TEN_FOLDS, "accuracy")
+        draws = corrected_estimate(results, candidates, "accuracy", results.predicted)
         corrected.append(draws["accuracy"].mean())
     assert np.mean(naive) > 0.59 and np.mean(corrected) == pytest.approx(0.5, abs=0.03)
 
@@ -156,7 +156,7 @@ def test_a_trend_between_folds_does_not_flatter_the_estimate(tmp_path):
     tested = replace(results, models={}).tested
     ModelRuns(None, signal[tested], {"status": np.full(5, "ok")}, {}, {}).save(tmp_path / "a.npz")
     candidates = Candidates(["a"], np.ones(1), np.zeros(1))
-    draws = corrected_estimate(results, candidates, Design.of(splits.replicates), "loss")["r2"]
+    draws = corrected_estimate(results, candidates, "loss", results.predicted)["r2"]
     by_fold = [reference.r2_score(table.y[r.test], signal[r.test]) for r in splits.replicates]
     assert draws.mean() == pytest.approx(np.mean(by_fold), abs=0.01) and draws.mean() < 0.7
 
@@ -170,7 +170,7 @@ def test_a_baseline_may_weight_classes_as_scikit_learn_would():
     seen, test = replicate.seen, replicate.test
     weighted = LogisticRegression(class_weight="balanced").fit(x[seen], y[seen])
     plain, for_loss, balanced = (
-        baselines.predict("linear", table, replicate, metric)
+        baselines.run("linear", table, replicate, metric).predicted
         for metric in (None, "loss", "balanced_accuracy")
     )
     np.testing.assert_array_equal(plain, for_loss)
@@ -241,12 +241,12 @@ def test_a_baseline_never_predicts_below_a_target_that_never_is(name):
     x = np.random.default_rng(0).uniform(0, 5, (300, 1))
     [replicate] = make_splits(table_of(x, x[:, 0]), Split(method="holdout"), 0).replicates
     prices = np.exp(1.5 * x[:, 0]) * (x[:, 0] > 2)
-    assert baselines.predict(name, table_of(x, prices), replicate).min() >= 0
-    assert baselines.predict(name, table_of(x, prices - 50), replicate).min() < 0
+    assert baselines.run(name, table_of(x, prices), replicate).predicted.min() >= 0
+    assert baselines.run(name, table_of(x, prices - 50), replicate).predicted.min() < 0
 
 
 def test_boosting_finds_the_few_inputs_that_matter_among_thousands():
     x, y = blobs(100, 2, columns=3000, distance=4)
     [replicate] = make_splits(table_of(x, y), Split(method="holdout"), 0).replicates
-    predicted = baselines.predict("boosting", table_of(x, y), replicate)
+    predicted = baselines.run("boosting", table_of(x, y), replicate).predicted
     assert metrics.score("accuracy", y[replicate.test], predicted) > 0.85

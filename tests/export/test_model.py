@@ -25,15 +25,17 @@ TABLE = frame_of(X, np.array(["007", "=b", "NA"])[Y]).assign(
 )
 
 
-def test_the_keras_model_is_the_engines_network():
-    architecture = Architecture(5, 3, (6, 6, 4), 3, ("relu", "tanh", "silu", "softmax"), 4, True)
+@pytest.mark.parametrize(("bins", "input_scale"), [(4, False), (4, True), (0, True)])
+def test_the_keras_model_is_the_engines_network(bins, input_scale):
+    activations = ("relu", "tanh", "silu", "softmax")
+    architecture = Architecture(5, 3, (6, 6, 4), 3, activations, bins, True, input_scale)
     random = np.random.default_rng(0)
     members = random.normal(0, 0.4, (2, architecture.parameters)).astype("float32")
     x = random.uniform(0, 4, (9, 5)).astype("float32")
     engine = forward(architecture, architecture.unflatten(members), tf.stack([x, x])).outputs
     model = keras_model(architecture, members)
-    np.testing.assert_allclose(model(x), np.mean(engine, axis=0), atol=1e-6)
-    assert model.count_params() == 2 * architecture.parameters
+    np.testing.assert_allclose(model(x), np.mean(engine, axis=0), atol=1e-5)
+    assert model.count_params() == 2 * (architecture.parameters - 5 * input_scale)
 
 
 def test_a_nodes_importance_is_its_mean_value_times_its_outgoing_weight():

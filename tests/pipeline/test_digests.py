@@ -45,7 +45,7 @@ def test_a_stage_depends_on_its_own_code_only(monkeypatch):
 
 def test_a_stage_depends_on_the_libraries_that_it_imports(monkeypatch):
     for library, stages in {
-        "pandas": {"read"},
+        "pandas": {"read", "baseline"},
         "pyarrow": {"read"},
         "keras": {"train"},
         "matplotlib": {"plot"},

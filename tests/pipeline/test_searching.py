@@ -41,6 +41,9 @@ def test_it_goes_wider_and_finds_that_width_and_rows_help(searched):
     verdict = searched.json("s/verdict.json")
     assert verdict["search"]["added"] and verdict["learning"]["finding"] == "helps"
     assert "Width helps" in searched.report and "More rows would likely help" in searched.report
+    assert verdict["strong"]["after"]["model"].startswith("strong ")
+    assert "strong" not in verdict["best"] + str(verdict["curves"])
+    assert "The strong recipe" in searched.report
     assert searched.json("s/model/model.json")["network"]["name"] == verdict["recommended"]
     assert "Nothing to be done" in searched.run().output
     searched.run("clean")

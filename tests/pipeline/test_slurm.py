@@ -91,5 +91,5 @@ def test_a_cluster_gives_the_local_results(tmp_path):
     cluster.run("--profile", str(ROOT / "profiles/slurm"), *quick)
     pd.testing.assert_frame_equal(cluster.runs("s"), local.runs("s"), check_exact=True)
     assert cluster.report == local.report
-    # One job for all the small models, one for the learning curve, and one for the export.
+    # One job for all the small models, one for the learning curve and the winner, and the export.
     assert run(["squeue", "--noheader", "--states=COMPLETED"], tmp_path).count("\n") == done + 3

@@ -30,5 +30,7 @@ def test_the_headline(constant, linear, said):
         best_baseline="linear",
         network_needed=constant is linear is WINS,
         splits=5,
+        champion="8",
+        recommended="8",
     )
     assert said in jinja(ROOT / "report").get_template("parts.html.j2").module.headline(verdict)

@@ -12,6 +12,8 @@ def predict(
 ) -> "pd.DataFrame":
     """One line per row of `table`, in order: `predicted`, each class's probability, and `note`.
 
+    `model` is a study's folder, for its winner, or a model's own.
+
     Classes that are numbers or truth values come as such. `note` is empty, unless the row lies far
     outside the training range.
 

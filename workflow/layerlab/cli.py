@@ -40,7 +40,7 @@ INIT_OPTIONS = {
 }
 KEYS = (*READING_OPTIONS, *LIST_OPTIONS, *INIT_OPTIONS, "task")
 OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".json")
-UNUSED_BY_KERAS = ("jax", "matplotlib", "scipy", "sklearn")  # which would spend seconds on them
+UNUSED_BY_KERAS = ("jax", "matplotlib", "sklearn")  # which would spend seconds on them
 RUN_HELP = """\
 Runs config.yaml on all cores, and writes results/report.html. All flags go to Snakemake, such as
 --configfile FILE, --cores N, --dry-run and --profile profiles/slurm; `snakemake --help` lists them.
@@ -72,7 +72,9 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("run", help="run the pipeline", description=RUN_HELP)
 
     predict = commands.add_parser("predict", help="predict from an exported model")
-    predict.add_argument("model", type=Path, help="a folder such as results/STUDY/model")
+    predict.add_argument(
+        "model", type=Path, help="results/STUDY for its winner, or a model's folder"
+    )
     predict.add_argument("table", type=Path, help="the rows to predict")
     predict.add_argument(
         "-o", "--output", default="predictions.csv", help="a file, or - for stdout"

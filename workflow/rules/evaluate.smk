@@ -1,6 +1,3 @@
-from layerlab.export import jobs as exporting
-
-
 rule evaluate:
     input:
         table=rules.table.output.table,
@@ -58,6 +55,7 @@ checkpoint verdict:
         settings=lambda wildcards: study(wildcards).verdict,
         references=lambda wildcards: study(wildcards).references,
         networks=networks,
+        own=lambda wildcards: list(plan(wildcards).estimators),
         search=lambda wildcards: last_round(wildcards.study),
     run:
         general.run(evaluation.judge, log, **input, **params, **output)
@@ -105,34 +103,3 @@ rule hard_rows:
     localrule: True
     run:
         general.run(evaluation.rank_rows, log, **input, **output)
-
-
-rule export:
-    input:
-        table=rules.table.output.table,
-        splits=planned(rules.split.output.splits),
-        runs="results/{study}/work/network-{table}-{chosen}.npz",
-    output:
-        weights="results/{study}/work/model-{table}-{chosen}-{refit}.keras",
-        description="results/{study}/work/model-{table}-{chosen}-{refit}.json",
-        facts="results/{study}/work/final-{table}-{chosen}-{refit}.json",
-    log:
-        "results/{study}/logs/export-{table}-{chosen}-{refit}.log",
-    priority: 10**9
-    threads: lambda wildcards: network(wildcards).training.ensemble
-    resources:
-        mem_mb=memory_needed,
-        runtime=minutes_needed,
-    params:
-        network=network,
-        reading=lambda wildcards: study(wildcards).data,
-    run:
-        tensorflow.run(
-            exporting.refit,
-            log,
-            has_gpu(resources),
-            **input,
-            **params,
-            **output,
-            threads=threads,
-        )

@@ -10,6 +10,7 @@ from layerlab.config.schema import Config
 from layerlab.data.source import check_source
 from layerlab.errors import LayerlabError
 from layerlab.installation import WORKFLOW
+from layerlab.models import estimators
 from layerlab.models.architecture import check_alone
 from layerlab.pipeline import console
 from layerlab.pipeline.plan import StudyPlan
@@ -43,15 +44,6 @@ def read_config():
     return load_config(files, workflow.config_settings.config)
 
 
-with refusing():
-    settings = read_config()
-    plans = {name: StudyPlan(name, study, settings) for name, study in settings.studies.items()}
-    for name, plan in plans.items():
-        elsewhere = in_storage or is_module or not workflow.is_main_process
-        check_source(plan.study.data, f"studies.{name}.data.source", elsewhere)
-        for network in plan.networks.values():
-            check_alone(network)
-
 general = Workers(
     ["data.reading", "models.baselines", "evaluation.verdict", "report.figures.answer"]
 )
@@ -60,3 +52,26 @@ tensorflow = Workers(
     ["models.training.network", "export.network"],
     hidden=["jax", "matplotlib", "pandas", "scipy", "sklearn"],
 )
+
+
+def checked_estimators(name):
+    return {
+        own.name: general.run(
+            estimators.checked, [], own=own, key=f"studies.{name}.baselines[{place}]"
+        )
+        for place, own in enumerate(settings.studies[name].baselines)
+        if not isinstance(own, str)
+    }
+
+
+with refusing():
+    settings = read_config()
+    plans = {
+        name: StudyPlan(name, study, settings, checked_estimators(name))
+        for name, study in settings.studies.items()
+    }
+    for name, plan in plans.items():
+        elsewhere = in_storage or is_module or not workflow.is_main_process
+        check_source(plan.study.data, f"studies.{name}.data.source", elsewhere)
+        for network in plan.networks.values():
+            check_alone(network)

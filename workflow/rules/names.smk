@@ -187,10 +187,14 @@ def first_reading(name, table):
 
 
 @cache
+def verdict_of(name):
+    [wildcards] = filled_in(["table", "verdict"], {"study": name})
+    return stored(outputs_of("verdict", **wildcards).verdict)
+
+
 def choices(name):
     """The recommended network, and the best baseline if there is one."""
-    [wildcards] = filled_in(["table", "verdict"], {"study": name})
-    verdict = stored(outputs_of("verdict", **wildcards).verdict)
+    verdict = verdict_of(name)
     return [compared(name)[verdict[k]] for k in ("recommended", "best_baseline") if verdict[k]]
 
 

@@ -18,7 +18,8 @@ def dimensions(name, table):
 
 def work(wildcards):
     own, size = assignment(wildcards), dimensions(wildcards.study, wildcards.table)
-    return costs.work(own.model, size, study(wildcards).split, own.batch)
+    model = own.model if own.kind == "network" else own.name
+    return costs.work(model, size, study(wildcards).split, own.batch)
 
 
 @cache
@@ -74,7 +75,11 @@ def refuse_misfits(name, facts):
     own, networks = settings.studies[name], plans[name].networks.values()
     if fetched(facts).exists():
         size, whole = data.TableFacts.load(Path(facts)).dimensions, True
-    elif own.verdict.metric != "loss" or any(isinstance(n.budget, int) for n in networks):
+    elif (
+        own.verdict.metric != "loss"
+        or plans[name].estimators
+        or any(isinstance(n.budget, int) for n in networks)
+    ):
         if workflow.local_exec and not workflow.dryrun:
             tensorflow.ensure_running()
         with refusing():
@@ -84,6 +89,8 @@ def refuse_misfits(name, facts):
     with refusing():
         if size and whole:  # the first rows of a sorted table can pass for classes
             metrics.check(own.verdict.metric, size.task)
+            for baseline, checked in plans[name].estimators.items():
+                checked.require(size.task.name, f"studies.{name}.baselines: {baseline!r}")
         for one in networks if size else []:
             resolve(one, size)
 

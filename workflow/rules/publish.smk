@@ -58,6 +58,25 @@ rule model:
         sign(output.receipt, params.version)
 
 
+rule winner:
+    input:
+        unless_current("winner"),
+        weights=members("weights"),
+        descriptions=members("description"),
+        verdict=planned(rules.verdict.output.verdict),
+    output:
+        folder=update(directory("results/{study}/winner")),
+        receipt="results/{study}/work/receipts/winner.json",
+    localrule: True
+    params:
+        version=version("verdict", "refit"),
+    run:
+        outdate_report()
+        if warning := call(exporting.install_winner, **input, folder=output.folder):
+            console.say(f"{wildcards.study}: {warning}")
+        sign(output.receipt, params.version)
+
+
 rule figures:
     input:
         unless_current("figures"),
@@ -78,7 +97,10 @@ rule report:
     input:
         unless_current("report"),
         planned(
-            rules.publish.output.receipt, rules.model.output.receipt, rules.figures.output.receipt
+            rules.publish.output.receipt,
+            rules.model.output.receipt,
+            rules.winner.output.receipt,
+            rules.figures.output.receipt,
         ),
         studies=planned(rules.gather.output.facts),
         templates=[ancient(local(str(path))) for path in TEMPLATES],

@@ -62,7 +62,7 @@ rule baseline:
         mem_mb=memory_needed,
         runtime=minutes_needed,
     params:
-        name=lambda wildcards: assignment(wildcards).name,
+        model=lambda wildcards: assignment(wildcards).model,
         batch=lambda wildcards: assignment(wildcards).batch,
         fewer=lambda wildcards: assignment(wildcards).fewer,
         balance_for=lambda wildcards: plan(wildcards).balance_for,

@@ -121,6 +121,8 @@ def _keys_at(section: type[BaseModel], location: Sequence[str | int]) -> list[st
             section = section_in(section.model_fields[step].annotation) or section
             if step == "studies":
                 next(steps)
+            if step == "baselines":  # the steps that follow are its place and its kind
+                break
     return list(section.model_fields)
 
 

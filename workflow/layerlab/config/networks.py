@@ -2,24 +2,26 @@
 
 import itertools
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from layerlab import limits
-from layerlab.config.schema import Entry, Study, Training
+from layerlab.config.schema import Entry, Study, Training, name_of
 from layerlab.errors import LayerlabError, suggest
 
 ADAMW_DECAY = 0.1
 UNTUNED_RATE = 0.005
 OUTSIDE_THE_EPOCH = {
-    *("recipe", "seed", "initializer", "scaling", "watch_test"),
+    *("recipe", "seed", "initializer", "scaling", "target_scale", "watch_test"),
     *("learning_rate", "schedule", "epochs", "patience", "restore_best"),
 }
 RECIPES: dict[str, dict[str, Any]] = {
     "plain": {},
-    "strong": {"embedding": "auto", "ensemble": 5, "learning_rate": UNTUNED_RATE},
+    "strong": {"embedding": "auto", "input_scale": True, "ensemble": 5, "trials": 1},
 }
+CONTENDER_MEMBERS = 2  # enough to judge the search's strong network by; the winner's has more
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,14 @@ class Network:
     def shaped(self, depth: int, width: int) -> Self:
         """One of a search's ways to train, in this shape."""
         layers, activations = (width,) * depth, self.activations[:1] * depth
-        name = layers_text(layers) + _suffix(self.swept)
+        name = self.label.rstrip("-0123456789") + layers_text(layers) + _suffix(self.swept)
         return replace(self, name=name, depth=depth, layers=layers, activations=activations)
+
+    def strengthened(self) -> Self:
+        recipe = {**RECIPES["strong"], "recipe": "strong"}
+        recipe["ensemble"] = max(CONTENDER_MEMBERS, self.training.ensemble)
+        training = self.training.model_copy(update=recipe)
+        return replace(self, name=f"strong {self.name}", training=training)
 
     def as_entry(self) -> dict[str, Any]:
         """An item of `networks` that gives this network alone, whatever the defaults."""
@@ -72,10 +80,11 @@ class Network:
 def expand(name: str, study: Study) -> list[Network]:
     """For a search, a network of one unit stands for each way to train."""
     networks: dict[str, Network] = {}
+    baselines = [*map(name_of, study.baselines)]
     for position, entry in enumerate(study.networks or [Entry(layers=[1])]):
         key = f"studies.{name}." + (f"networks[{position}]" if study.networks else "training")
         for network in _networks_of(entry, study, key):
-            if network.name in networks or network.name in study.baselines:
+            if network.name in networks or network.name in baselines:
                 twin = networks[network.name].key if network.name in networks else "a baseline"
                 raise LayerlabError(
                     f"{key}: the name {network.name!r} is also used by {twin}. "
@@ -93,10 +102,13 @@ def expand(name: str, study: Study) -> list[Network]:
             f"{key}: a search tries every shape with each swept setting, and {len(networks):,} are "
             f"over the limit of {limits.SEARCHED_SETTINGS}. List `networks`, or sweep less."
         )
+    shapes = (n for n in baselines if re.fullmatch(r"(strong )?[\d-]+( \w+=\S+)*", n))
+    if not study.networks and (clash := next(shapes, None)):
+        raise LayerlabError(f"studies.{name}.baselines: {clash!r} could name a network. Change it.")
     listed = list(networks) if study.networks else []
     for position, reference in enumerate(study.references):
         key = f"studies.{name}.references[{position}].model"
-        _require(reference.model, listed, study.baselines, key)
+        _require(reference.model, listed, baselines, key)
     if study.gradients:
         _require(study.gradients.network, listed, [], f"studies.{name}.gradients.network")
     return list(networks.values())
@@ -176,6 +188,8 @@ def _training(chosen: dict[str, Any], study: Study, key: str) -> Training:
         settings["seed"] = study.seed
     if study.replay and settings.get("ensemble", 1) > 1:
         raise LayerlabError(f"{key}: `replay` trains single networks; set `ensemble: 1`.")
+    if study.replay and settings.get("target_scale", "auto") == "auto":
+        settings["target_scale"] = "linear"
     if study.split.validation == 0:
         if chosen.get("schedule") == "plateau":
             raise LayerlabError(f"{key}: `schedule: plateau` needs `split.validation` above 0.")

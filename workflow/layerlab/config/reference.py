@@ -21,6 +21,7 @@ SECTIONS: dict[str, type[BaseModel]] = {
     "An item of `networks`": schema.Entry,
     "`grid`": schema.Grid,
     "`budget`": schema.Budget,
+    "An item of `baselines`": schema.Estimator,
     "`verdict`": schema.Verdict,
     "An item of `references`": schema.Reference,
     "`gradients`": schema.Gradients,

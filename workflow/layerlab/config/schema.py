@@ -1,11 +1,14 @@
 """The config's keys, with their types, defaults and meanings. Those of `data` are in table.py."""
 
 import re
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     BeforeValidator,
+    Discriminator,
     Field,
+    JsonValue,
+    Tag,
     ValidationInfo,
     create_model,
     field_validator,
@@ -25,7 +28,7 @@ Seed = Annotated[int, Field(ge=0, le=2_000_000_000)]
 Positive = Annotated[float, Field(gt=0)]
 TaskName = Literal["classification", "regression"]
 Effort = Literal["quick", "standard", "thorough"]
-Baseline = Literal["constant", "linear", "boosting"]
+BuiltIn = Literal["constant", "linear", "boosting"]
 Metric = Literal["loss", "accuracy", "balanced_accuracy", "f1", "auc", "rmse", "mae", "r2"]
 
 
@@ -118,9 +121,11 @@ class Training(Section):
     """How a network is trained. A list in place of any value is swept."""
 
     recipe: Literal["plain", "strong"] = "plain"
-    """`strong` sets the defaults `embedding: auto`, `ensemble: 5` and `learning_rate: 0.005`."""
+    """`strong` stands for `embedding: auto`, `input_scale: true`, `ensemble: 5`, `trials: 1`."""
     scaling: Literal["standard", "robust", "quantile", "none"] = "standard"
     """Scaling of numeric inputs. Any but `none` also standardises a numeric target."""
+    target_scale: Literal["auto", "linear", "log"] = "auto"
+    """`auto` trains on a skewed target's logarithm where validation rows favour that."""
     activation: names.Activation = "leaky_relu"
     """Activation of the hidden layers."""
     output_activation: names.OutputActivation = "auto"
@@ -133,6 +138,8 @@ class Training(Section):
     """Keras's optimiser, with its defaults for all that is not set here."""
     learning_rate: Positive | Literal["auto"] = "auto"
     """The rate at the first epoch. `auto` tunes it in each replicate, and averages the weights."""
+    trials: Literal[1, 3] = 3
+    """The settings that an `auto` rate tries. One, between the three, suits an ensemble."""
     schedule: Literal["constant", "plateau", "cosine"] = "plateau"
     """`plateau` halves the rate when validation loss stalls; `cosine` ends near 0 at `epochs`."""
     batch_size: Count | Literal["auto", "full"] = "auto"
@@ -155,6 +162,8 @@ class Training(Section):
     """Add a hidden layer's input to its output, where it is as wide as the hidden layer before."""
     embedding: Annotated[int, Field(ge=0, le=256)] | Literal["auto"] = 0
     """Quantile bins from which each number gets up to 16 units of its own; `auto` is 4 to 128."""
+    input_scale: bool = False
+    """Learn a factor for each input, which quickly turns down those that do not matter."""
     ensemble: Annotated[int, Field(ge=1, le=64)] = 1
     """Networks trained per replicate, whose predictions are averaged."""
     seed: Seed | None = None
@@ -223,6 +232,31 @@ class Entry(Section):
         return self
 
 
+class Estimator(Section):
+    """A baseline of your own, in the style of scikit-learn."""
+
+    name: Annotated[str, Field(min_length=1, max_length=100)]
+    """Its name in the results."""
+    estimator: Annotated[str, Field(pattern=r"^\w+(\.\w+)+$")]
+    """The class, such as `sklearn.svm.SVR`, from a package or a file in the working folder."""
+    options: dict[str, JsonValue] = {}
+    """The arguments that it is made with."""
+
+
+def _kind_of_baseline(item: object) -> str:
+    return "estimator" if isinstance(item, dict | Estimator) else "built-in"
+
+
+Baseline = Annotated[
+    Annotated[BuiltIn, Tag("built-in")] | Annotated[Estimator, Tag("estimator")],
+    Discriminator(_kind_of_baseline),
+]
+
+
+def name_of(baseline: Baseline) -> str:
+    return baseline if isinstance(baseline, str) else baseline.name
+
+
 class Verdict(Section):
     """How models are ranked."""
 
@@ -272,7 +306,7 @@ class Study(Section):
     effort: Effort = "standard"
     """How much work the search may do."""
     baselines: list[Baseline] = ["constant", "linear", "boosting"]
-    """Models from scikit-learn that run on the same replicates; `[]` for none."""
+    """Other models that run on the same replicates, [your own](#an-item-of-baselines) too."""
     verdict: Verdict = Verdict()
     """How models are ranked."""
     references: list[Reference] = []
@@ -287,6 +321,16 @@ class Study(Section):
             return keys
         split = {} if keys.get("split") is None else keys["split"]
         return {**keys, "split": {"repeats": "auto", **split}} if isinstance(split, dict) else keys
+
+    @field_validator("baselines")
+    @classmethod
+    def _named_apart(cls, baselines: list[Baseline]) -> list[Baseline]:
+        taken = set(get_args(BuiltIn))
+        for own in (one for one in baselines if isinstance(one, Estimator)):
+            if own.name in taken:
+                raise ValueError(f"the name {own.name!r} is taken; give each baseline its own")
+            taken.add(own.name)
+        return [one for place, one in enumerate(baselines) if one not in baselines[:place]]
 
     @field_validator("split")
     @classmethod

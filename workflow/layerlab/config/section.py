@@ -22,7 +22,7 @@ def choices(annotation: Any) -> list[str]:
     """The names that a field accepts."""
     inner = get_args(annotation)
     if get_origin(annotation) is Literal:
-        return list(inner)
+        return [name for name in inner if isinstance(name, str)]
     return [choice for one in inner for choice in choices(one)]
 
 

@@ -16,6 +16,7 @@ MEAN_FOLDS = 10
 QUANTILE_KNOTS = 64
 FENCE = 3  # in multiples of the central 98% range; values further out are clipped
 MISSING_LEVEL = -1
+LARGEST = 1e38  # that float32 holds
 PERIODS = {"year": 365.2425, "week": 7.0, "day": 1.0}  # days
 
 
@@ -124,6 +125,14 @@ class Preparation:
             inputs[position] = one_input
         return inputs.T
 
+    def native(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For trees: rows × centred numbers with their gaps, and rows × categories' codes."""
+        numbers = np.empty((len(values), len(self.scales)), np.float32, order="F")
+        for place, scale in enumerate(self.scales):
+            centred = _part(values[:, scale.column], scale.part) - scale.fill
+            numbers[:, place] = np.clip(centred, -LARGEST, LARGEST)
+        return numbers, _codes(values[:, [one.column for one in self.categories]]).astype(np.int32)
+
     def inputs(
         self, table: Table, fitted: np.ndarray, units: np.ndarray | None = None
     ) -> np.ndarray:
@@ -202,7 +211,10 @@ def _fit_scale(
     if known[0] == known[-1]:  # only its gaps vary
         knots, scaled = known[:1], np.zeros(1)
     elif bins or scaling == "quantile":
-        knots, ranks = _quantile_knots(known, bins or QUANTILE_KNOTS)
+        if bins:  # a value that fills most rows, as 0 often does, must leave bins for the others
+            distinct, counts = np.unique(known, return_counts=True)
+            ranked = np.repeat(distinct, np.ceil(np.sqrt(counts)).astype(int))
+        knots, ranks = _quantile_knots(ranked if bins else known, bins or QUANTILE_KNOTS)
         scaled = ranks * bins if bins else (ranks - 0.5) * np.sqrt(12)
     elif scaling == "none":
         knots = scaled = np.zeros(0)

@@ -11,12 +11,26 @@ from layerlab.config.schema import TaskName
 
 
 @dataclass(frozen=True)
+class Logarithm:
+    shift: float  # added first, where the target can be zero
+    most: float  # of the logarithms, as going back would blow a stray output up
+
+    def of(self, numbers: np.ndarray) -> np.ndarray:
+        return np.log(np.maximum(numbers + self.shift, np.finfo(float).tiny))
+
+    def back(self, logarithms: np.ndarray) -> np.ndarray:
+        return np.exp(np.minimum(logarithms, self.most)) - self.shift
+
+
+@dataclass(frozen=True)
 class Scaling:
-    """A number is centre + spread × a model's output, and never below the floor."""
+    """A number, or its logarithm, is centre + spread × a model's output. It is never below the
+    floor."""
 
     centre: float = 0.0
     spread: float = 1.0
     floor: float | None = None
+    log: Logarithm | None = None
 
 
 UNSCALED = Scaling()
@@ -114,10 +128,12 @@ class Regression(Task):
         return column
 
     def encode(self, targets: np.ndarray, scaling: Scaling = UNSCALED) -> np.ndarray:
+        targets = scaling.log.of(targets) if scaling.log else targets
         return ((targets - scaling.centre) / scaling.spread)[:, None]
 
     def decode(self, outputs: np.ndarray, scaling: Scaling) -> np.ndarray:
         numbers = scaling.centre + scaling.spread * outputs[:, 0].astype(float)
+        numbers = scaling.log.back(numbers) if scaling.log else numbers
         return numbers if scaling.floor is None else np.maximum(numbers, scaling.floor)
 
     def constant(self, seen: np.ndarray, rows: int) -> np.ndarray:
@@ -131,3 +147,13 @@ class Regression(Task):
 
     def columns(self, predicted: np.ndarray) -> dict[str, np.ndarray]:
         return {"predicted": predicted}
+
+
+def blended(
+    parts: Sequence[np.ndarray], weights: Sequence[float], sharpness: float = 1
+) -> np.ndarray:
+    """The weighted mean of predictions. Probabilities are then raised to the power `sharpness`."""
+    mean = np.sum([w * part.astype(float) for w, part in zip(weights, parts, strict=True)], axis=0)
+    if sharpness == 1:
+        return mean
+    return mean**sharpness / (mean**sharpness).sum(axis=1, keepdims=True)

@@ -105,6 +105,21 @@ class Search(Facts):
     untried: list[list[int]]  # layers that were called for, but beyond the effort
 
 
+class Promise(Facts):
+    """The scores to expect on new rows, by columns of runs.csv."""
+
+    estimate: dict[str, Number]
+    estimate_interval: dict[str, tuple[Number, Number]]
+
+
+class Winner(Promise):
+    members: dict[str, float]  # their weights, the heaviest first
+    sharpness: float  # the power that calibrates its probabilities
+    balanced: bool  # whether it counts each class the same
+    calibration: list[tuple[float, float, float]]  # sureness, share right, and share of the rows
+    unstorable: list[str]  # the user's own estimators, which a folder could only hold as pickles
+
+
 class Edge(Facts):
     edges: list[str]  # of the sizes tried, on which the best network lies
     layers: list[list[int]]  # untried networks beyond them
@@ -187,15 +202,16 @@ class Thresholds(Facts):
     matrix_classes: int
 
 
-class Verdict(Facts):
+class Verdict(Promise):
     recommended: str
     best: str
+    champion: str  # meets the baselines: the recommended network, or the strong one if it is better
+    strong: Step | None = None  # from the best plain network to the search's strong one
+    winner: Winner | None = None
     evidence: Evidence
-    estimate: dict[str, Number]
-    estimate_interval: dict[str, tuple[Number, Number]]
     network_needed: bool | None
     best_baseline: str | None
-    baselines: dict[str, Contest]  # against the recommended network
+    baselines: dict[str, Contest]  # against the champion
     reliable: bool
     task: TaskName
     metric: str

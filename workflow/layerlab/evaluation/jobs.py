@@ -67,7 +67,8 @@ def search(
     once = study.effort == "quick" and study.split.repeats == "auto"
     repeats = 1 if once else Splits.load(splits).repeats
     trained, size = StudyRuns.of(table, splits, names, runs), Dimensions.load(dimensions)
-    found = next_round(trained, last, ways, size, study.verdict, study.effort, repeats)
+    contends = not (study.replay or any(way.training.embedding for way in ways))
+    found = next_round(trained, last, ways, size, study.verdict, study.effort, repeats, contends)
     found.save(following)
     return progress(last, found)
 
@@ -82,17 +83,21 @@ def judge(
     references: list[Reference],
     networks: list[Network],
     search: Round | None,
+    own: list[str],
     verdict: Path,
     summary: Path,
 ) -> None:
+    """`own` are the user's estimators."""
     import pandas as pd
 
     from layerlab.evaluation.study_runs import StudyRuns
     from layerlab.evaluation.verdict import make_verdict, summary_table
+    from layerlab.evaluation.winner import winner
     from layerlab.spreadsheet import write_csv
 
     study = StudyRuns.of(table, splits, names, runs)
     found = make_verdict(study, pd.read_parquet(scores), settings, references, networks, search)
+    found = found.model_copy(update={"winner": winner(study, found, own)})
     found.save(verdict)
     write_csv(summary, summary_table(found))
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from layerlab.data.splits import FEWER_ROWS
 from layerlab.evaluation.curves import finding, point, step
-from layerlab.evaluation.findings import Learning, Verdict
+from layerlab.evaluation.findings import Learning, Promise, Verdict
 from layerlab.evaluation.scoreboard import Scoreboard
 from layerlab.evaluation.study_runs import StudyRuns
 from layerlab.models.metrics import as_error
@@ -49,10 +49,19 @@ def with_learning(verdict: Verdict, study: StudyRuns, fewer: dict[str, ModelRuns
 
     falls = {name: {m: fall(name, m) for m in study.table.task.metrics} for name in predicted}
     moved = _on_all_rows(verdict, falls[verdict.recommended], learning.finding == "helps")
+    if (
+        best := verdict.winner
+    ):  # a member without a curve of its own is taken to follow the network's
+        own = [falls.get(name, falls[verdict.recommended]) for name in best.members]
+        weights = list(best.members.values())
+        mean = {m: float(np.average([one[m] for one in own], weights=weights)) for m in own[0]}
+        moved["winner"] = best.model_copy(
+            update=_on_all_rows(best, mean, learning.finding == "helps")
+        )
     return verdict.model_copy(update={"learning": learning, **moved})
 
 
-def _on_all_rows(promise: Verdict, falls: dict[str, float], shown: bool) -> dict[str, object]:
+def _on_all_rows(promise: Promise, falls: dict[str, float], shown: bool) -> dict[str, object]:
     """The interval's good end goes on along the curve. Curves flatten, so the estimate goes
     half as far, and only if the fall is `shown`."""
     estimate, intervals = {}, {}

@@ -13,6 +13,7 @@ class Round(Facts):
     repeated: list[str] = []  # the models that get the other repeats too
     opening: int  # of the shapes, those that every effort tries
     untried: list[Shape] = []  # called for, but beyond the effort
+    contender: tuple[int, Shape] | None = None  # the strong network: which swept way, and its shape
     stopped: Literal["flat", "budget"] | None = None  # once nothing more is asked for
 
     @classmethod

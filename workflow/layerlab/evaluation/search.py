@@ -5,6 +5,7 @@ It follows from scores and counts of work alone, so cores, order and the clock c
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -28,6 +29,7 @@ FURTHER_WORK = {"quick": 0, "standard": 2, "thorough": 12}  # in multiples of th
 # The p-value of a hopeless shortfall; and where it must also bear out the finding on width.
 HOPELESS, PROVEN = 0.05, 0.002
 WORTH_FOLLOWING = 0.2  # share of the margin
+STRONG_DEPTHS, STRONG_WIDTHS, STRONG_PARAMETERS = (2, 4), (128, 256), 1_000_000
 NEIGHBOUR = 1.9  # networks nearer than this in width or depth show no slope
 
 
@@ -60,9 +62,10 @@ def next_round(
     settings: Verdict,
     effort: Effort,
     repeats: int,
+    contends: bool = False,
 ) -> Round:
     """`study` holds all that `last` asked for. `ways` are the swept ways to train, and `repeats`
-    those that a promising network gets."""
+    those that a promising network gets. With `contends`, the last round names a strong network."""
     places = {way.shaped(*shape).name: (way, shape) for way in ways for shape in last.shapes}
     standings = _standings(study, list(places), settings)
     way, best = places[standings.best]
@@ -101,9 +104,26 @@ def next_round(
     # Once a shape is refused none follows, so a higher effort trains all that a lower one does.
     affordable = 0 if last.untried else sum(n <= left for n in accumulate(map(seconds, wanted)))
     added, untried = wanted[:affordable], wanted[affordable:]
-    stopped = None if added else "budget" if untried else "flat"
-    shapes = [*last.shapes, *added]
-    return following.model_copy(update={"shapes": shapes, "untried": untried, "stopped": stopped})
+    if added:
+        return following.model_copy(update={"shapes": [*last.shapes, *added], "untried": untried})
+    ending = {"untried": untried, "stopped": "budget" if untried else "flat"}
+    strong = _contender(way, best, table) if contends else None
+    return following.model_copy(
+        update={**ending, "contender": strong and (ways.index(way), strong)}
+    )
+
+
+def _contender(way: Network, best: Shape, table: Dimensions) -> Shape | None:
+    """The best shape, within the range that suits the strong recipe, and that the table allows."""
+    depth, width = (
+        int(np.clip(best.depth, *STRONG_DEPTHS)),
+        int(np.clip(best.width, *STRONG_WIDTHS)),
+    )
+    for shape in (Shape(depth, 2 ** int(math.log2(width)) >> halvings) for halvings in range(4)):
+        with suppress(LayerlabError):  # too large
+            if resolve(way.strengthened().shaped(*shape), table)[0].parameters <= STRONG_PARAMETERS:
+                return shape
+    return None
 
 
 def progress(last: Round, following: Round) -> str:

@@ -1,14 +1,15 @@
 """Choose a network, and estimate its error allowing for the choice (Tsamardinos et al., 2018)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from layerlab.config.schema import Verdict
-from layerlab.evaluation.statistics import Design
+from layerlab.evaluation.findings import Promise
+from layerlab.evaluation.statistics import ALPHA, Design, possible
 from layerlab.evaluation.study_runs import StudyRuns
 from layerlab.models import metrics
-from layerlab.models.runs import ModelRuns
 
 TOLERATED_FAILURES = 0.05  # share of replicates
 DEFAULT_MARGIN = 0.05  # of the best network's error
@@ -55,9 +56,10 @@ def choose(errors: np.ndarray, candidates: Candidates, design: Design) -> tuple[
 
 
 def corrected_estimate(
-    study: StudyRuns, candidates: Candidates, design: Design, metric: str
+    study: StudyRuns, candidates: Candidates, metric: str, predictions: Callable[[str], np.ndarray]
 ) -> dict[str, np.ndarray]:
-    """Per draw, each metric on the rows left out, of the network that the drawn rows choose."""
+    """Per draw, each metric on the rows left out, of the model that the drawn rows choose."""
+    design = study.design
     units = np.unique(study.splits.units[study.tested], return_inverse=True)[1]
     count, actual = units.max() + 1, study.actual
     draws = int(np.clip(DRAWN_VALUES // len(units), *DRAWS))
@@ -74,7 +76,7 @@ def corrected_estimate(
 
     errors = np.empty((draws, len(candidates.names), len(study.spans)))
     for network, name in enumerate(candidates.names):
-        scorer = metrics.Scorer(metric, actual, ModelRuns.load(study.models[name]).predicted)
+        scorer = metrics.Scorer(metric, actual, predictions(name))
         for replicate, span in enumerate(study.spans):
             errors[:, network, replicate] = scores(scorer, span, drawn)
     errors = design.per_split(metrics.as_error(metric, errors))
@@ -82,7 +84,7 @@ def corrected_estimate(
 
     estimates = {name: np.empty(draws) for name in study.table.task.metrics}
     for network in np.unique(chosen):
-        predicted = ModelRuns.load(study.models[candidates.names[network]]).predicted
+        predicted = predictions(candidates.names[network])
         left_out = drawn[chosen == network] == 0
         for name, values in estimates.items():
             scorer = metrics.Scorer(name, actual, predicted)
@@ -90,6 +92,23 @@ def corrected_estimate(
             error = pooled * _per_fold_over_pooled(study, scorer)
             values[chosen == network] = metrics.as_error(name, error)
     return estimates
+
+
+def promise(study: StudyRuns, draws: dict[str, np.ndarray], predicted: np.ndarray) -> Promise:
+    """From the `corrected_estimate`, and the predictions of the model that was chosen."""
+    estimate, intervals, design = {}, {}, study.design
+    for metric, drawn in draws.items():
+        drawn = drawn[~np.isnan(drawn)] if np.isfinite(drawn).any() else drawn
+        mean, (low, high) = drawn.mean(), np.quantile(drawn, [ALPHA / 2, 1 - ALPHA / 2])
+        if design.by_time:  # periods differ by more than drawing rows shows
+            periods = design.interval(design.per_split(study.scores(predicted, metric)))
+            reach = periods.high - periods.mean
+            low, high = np.fmin(low, mean - reach), np.fmax(high, mean + reach)
+        estimate[f"test_{metric}"] = mean
+        intervals[f"test_{metric}"] = possible(
+            metric, mean, low, high, study.independent_rows(metric)
+        )
+    return Promise(estimate=estimate, estimate_interval=intervals)
 
 
 def _per_fold_over_pooled(study: StudyRuns, scorer: metrics.Scorer) -> float:

@@ -51,6 +51,9 @@ class StudyRuns:
         scorer = Scorer(metric, self.actual[: len(predicted)], predicted)
         return np.array([scorer(span) for span in self.spans if span.stop <= len(predicted)])
 
+    def predicted(self, name: str) -> np.ndarray:
+        return ModelRuns.load(self.models[name]).predicted
+
     def predictions(self) -> Iterator[tuple[str, np.ndarray]]:
         return ((name, runs.predicted) for name, runs in self)
 

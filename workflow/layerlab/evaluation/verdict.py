@@ -9,7 +9,7 @@ from layerlab.config import schema
 from layerlab.config.networks import Network, layers_text
 from layerlab.errors import LayerlabError, suggest
 from layerlab.evaluation import failures
-from layerlab.evaluation.curves import Reading, curves
+from layerlab.evaluation.curves import Reading, curves, point, step
 from layerlab.evaluation.effects import effects, grid_edges
 from layerlab.evaluation.findings import (
     BaselineSummary,
@@ -33,6 +33,7 @@ from layerlab.evaluation.selection import (
     choose,
     corrected_estimate,
     margin_of,
+    promise,
 )
 from layerlab.evaluation.statistics import ALPHA, Design, adjusted, possible
 from layerlab.evaluation.study_runs import StudyRuns
@@ -60,6 +61,9 @@ def make_verdict(
     board = Scoreboard.of(study, study.predictions(), metric)
     errors = board.errors
     networks = {name: one for name, one in models.items() if isinstance(one, NetworkSummary)}
+    # The answer on depth and width is about plain networks. A search lists its strong one last.
+    everyone = list(networks)
+    strong = networks.popitem()[0] if search and search.contender else None
     # Sorted, so that ties do not depend on the order of the config.
     names = sorted(name for name in networks if networks[name].replicates == len(design.split))
     candidates = Candidates(
@@ -70,26 +74,20 @@ def make_verdict(
     best, recommended = (
         names[i] for i in choose(np.array([errors[name] for name in names]), candidates, design)
     )
+    champion = strong if strong and board.mean(strong) < board.mean(recommended) else recommended
     behind_best, baselines = (
-        {
-            name: _against(name, list(networks), network, board)
-            for name in models
-            if name not in networks
-        }
-        for network in (best, recommended)
+        {name: _against(name, everyone, network, board) for name in models if name not in everyone}
+        for network in (best, champion)
     )
-    gaps = _gaps(list(networks), best, board) | behind_best
+    gaps = _gaps(everyone, best, board) | behind_best
     for name, gap in gaps.items():
         fields = {f"gap_{key}": getattr(gap, key) for key in Gap.model_fields}
         models[name] = models[name].model_copy(update=fields)
 
     margin = margin_of(settings, errors[best])
     splits = len(errors[best])
-    draws = {
-        name: values[~np.isnan(values)] if np.isfinite(values).any() else values
-        for name, values in corrected_estimate(study, candidates, design, metric).items()
-    }
-    own, shapes = scores[scores.model == recommended], curves(networks, best, board)
+    draws = corrected_estimate(study, candidates, metric, study.predicted)
+    shapes = curves(networks, best, board)
     repeats = study.splits.repeats
     fresh = splits == len(design.split) and not design.by_time
     reading = Reading(board, margin, len(study.table.rows), splits // repeats * fresh)
@@ -98,16 +96,8 @@ def make_verdict(
         recommended=recommended,
         best=best,
         evidence=_evidence(recommended, best, len(names), gaps, margin, board),
-        estimate={f"test_{name}": values.mean() for name, values in draws.items()},
-        estimate_interval={
-            f"test_{name}": possible(
-                name,
-                values.mean(),
-                *_expected_range(values, own[f"test_{name}"].to_numpy(), design),
-                study.independent_rows(name),
-            )
-            for name, values in draws.items()
-        },
+        champion=champion,
+        **dict(promise(study, draws, study.predicted(recommended))),
         network_needed=wins if baselines and splits > 1 else None,
         best_baseline=min(baselines, key=lambda name: baselines[name].mean, default=None),
         baselines=baselines,
@@ -131,7 +121,11 @@ def make_verdict(
         models=models,
         references=[line for reference in references for line in _beside(reference, scores)],
     )
-    return verdict.model_copy(update={"search": _search(search, networks, study)} if search else {})
+    found: dict[str, object] = {"search": _search(search, networks, study)} if search else {}
+    if strong:
+        before, after = (point(name, [name], [best], board) for name in (best, strong))
+        found["strong"] = step(before, after, board)
+    return verdict.model_copy(update=found)
 
 
 def summary_table(verdict: Verdict) -> pd.DataFrame:
@@ -165,14 +159,6 @@ def _search(last: Round, networks: dict[str, NetworkSummary], study: StudyRuns) 
         dropped=[name for name, one in networks.items() if one.replicates < len(study.spans)],
         untried=[[width] * depth for depth, width in last.untried],
     )
-
-
-def _expected_range(draws: np.ndarray, scores: np.ndarray, design: Design) -> tuple[float, float]:
-    """Periods differ by more than drawing rows shows, so their own interval is the least."""
-    low, high = np.quantile(draws, [ALPHA / 2, 1 - ALPHA / 2])
-    periods = design.interval(design.per_split(scores))
-    reach = periods.high - periods.mean if design.by_time else np.nan
-    return np.fmin(low, draws.mean() - reach), np.fmax(high, draws.mean() + reach)
 
 
 def _summaries(study: StudyRuns, scores: pd.DataFrame, design: Design, metric: str) -> Summaries:

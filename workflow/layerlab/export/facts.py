@@ -17,6 +17,7 @@ class FinalNetwork(Facts):
     epochs: int
     learning_rate: float  # at the first epoch
     weight_decay: float
+    target_scale: str
     status: str  # ok, collapsed or diverged
     inputs: dict[str, Number]  # the rise in loss when a column is shuffled
     diagram: Diagram

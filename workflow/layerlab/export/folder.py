@@ -1,12 +1,14 @@
 """Put a finished model in the place of its predecessor."""
 
 import shutil
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from layerlab.errors import LayerlabError
-from layerlab.files import checksum, replacing
-from layerlab.predict.description import NETWORK_FILE, Description
+from layerlab.evaluation.findings import Winner
+from layerlab.files import checksum, digest, replacing
+from layerlab.predict.description import DESCRIPTION_FILE, FILES, Description, Member, Mixture
 
 
 def install(
@@ -19,17 +21,53 @@ def install(
         warning = f"Warning: network {name!r} {status} when trained on all rows."
         if model_keras.exists() and _works(folder):
             return f"{warning} {folder} keeps the model of an earlier run."
-    # Both files are whole before either takes its name.
-    with replacing(model_json) as described, replacing(model_keras) as copied:
-        shutil.copyfile(weights, copied)
-        network = {"kind": "network", "name": name, **new.network}
-        replace(new, network=network, network_sha256=checksum(copied)).save(described)
+    _write(weights, new, name, model_keras, model_json)
     return warning
+
+
+def install_mixture(
+    winner: Winner, weights: list[Path], descriptions: list[Path], folder: Path
+) -> str | None:
+    """Members are named for their content, and model.json comes last. So the folder always holds
+    one whole winner. Returns a warning if a member diverged."""
+    new = [Description.load(path.parent, path.name) for path in descriptions]
+    warning, members, earlier = None, [], _members(folder)
+    for name, one in zip(winner.members, new, strict=True):
+        if one.network["status"] == "diverged":
+            warning = f"Warning: network {name!r} diverged when trained on all rows."
+            if earlier:
+                return f"{warning} {folder} keeps the winner of an earlier run."
+    for (name, weight), file, one in zip(winner.members.items(), weights, new, strict=True):
+        own = folder / digest(name, checksum(file), asdict(one))
+        _write(file, one, name, own / one.file, own / DESCRIPTION_FILE)
+        members.append(Member(name, weight, own.name))
+    Mixture(members, winner.sharpness).save(folder / DESCRIPTION_FILE)
+    for stale in earlier - _members(folder):
+        for file_name in (DESCRIPTION_FILE, *FILES.values()):
+            (stale / file_name).unlink(missing_ok=True)
+        with suppress(OSError):  # the user has put files of their own there
+            stale.rmdir()
+    return warning
+
+
+def _write(weights: Path, new: Description, name: str, file: Path, model_json: Path) -> None:
+    # Both files are whole before either takes its name.
+    with replacing(model_json) as described, replacing(file) as copied:
+        shutil.copyfile(weights, copied)
+        network = {"name": name, **new.network}
+        replace(new, network=network, network_sha256=checksum(copied)).save(described)
+
+
+def _members(folder: Path) -> set[Path]:
+    try:
+        return {folder / member.folder for member in Mixture.load(folder).members if member.folder}
+    except LayerlabError:
+        return set()
 
 
 def _works(folder: Path) -> bool:
     try:
         model = Description.load(folder)
-        return model.network["status"] == "ok" and model.belongs_to(folder / NETWORK_FILE)
+        return model.network["status"] == "ok" and model.belongs_to(folder / model.file)
     except LayerlabError:
         return False

@@ -59,7 +59,7 @@ def importance(
     labels = sorted(label for label in labels if not table.classes or label in y)
     nodes = node_importance(architecture, weights, inputs, y if table.classes else None, labels)
     nodes[0] = by_column(nodes[0].T).T
-    dense = architecture.unflatten(weights)[: 2 * len(architecture.kernels)]
+    dense = architecture.folded(weights)[: 2 * len(architecture.kernels)]
     kernels = [np.abs(kernel) for kernel in dense[::2]]
     kernels[0] = np.sqrt(by_column(kernels[0] ** 2))
     drawn = [np.sort(np.argsort(-np.abs(n).max(axis=0))[:DRAWN_NODES]) for n in nodes]

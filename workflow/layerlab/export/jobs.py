@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from layerlab.config.networks import Network
-from layerlab.config.schema import Config
+from layerlab.config.schema import BuiltIn, Config
 from layerlab.config.table import Reading
 from layerlab.files import replacing
 
@@ -24,18 +24,67 @@ def refit(
     from layerlab.export.network import final_model
     from layerlab.models.runs import ModelRuns
 
-    model, described, final = final_model(
-        network,
-        reading,
-        Table.load(table),
-        Splits.load(splits).units,
-        ModelRuns.load(runs),
-        threads,
-    )
+    own, units = Table.load(table), Splits.load(splits).units
+    final = final_model(network, reading, own, units, ModelRuns.load(runs), threads)
+    with replacing(weights) as scratch:
+        final.model.save(scratch)
+    final.description.save(description)
+    final.facts(own).save(facts)
+
+
+def network_member(
+    table: Path,
+    splits: Path,
+    runs: Path,
+    network: Network,
+    reading: Reading,
+    weights: Path,
+    description: Path,
+    threads: int,
+) -> None:
+    from layerlab.data.splits import Splits
+    from layerlab.data.table import Table
+    from layerlab.export.network import enlarged, final_model
+    from layerlab.models.runs import ModelRuns
+
+    folds, units = ModelRuns.load(runs), Splits.load(splits).units
+    final = final_model(enlarged(network, folds), reading, Table.load(table), units, folds, threads)
+    with replacing(weights) as scratch:
+        final.model.save(scratch)
+    final.description.save(description)
+
+
+def baseline_member(
+    table: Path,
+    splits: Path,
+    runs: Path,
+    name: BuiltIn,
+    reading: Reading,
+    weights: Path,
+    description: Path,
+) -> None:
+    from layerlab.data.splits import Splits
+    from layerlab.data.table import Table
+    from layerlab.export.baseline import final_baseline
+    from layerlab.models.runs import ModelRuns
+
+    units = Splits.load(splits).units
+    model, facts = final_baseline(name, reading, Table.load(table), units, ModelRuns.load(runs))
     with replacing(weights) as scratch:
         model.save(scratch)
-    described.save(description)
-    final.save(facts)
+    facts.save(description)
+
+
+def install_winner(
+    weights: list[Path], descriptions: list[Path], verdict: Path, folder: Path
+) -> str | None:
+    """Each list has a file for each member. Returns a warning if a network failed."""
+    from layerlab.evaluation.findings import Verdict
+    from layerlab.export.folder import install_mixture
+
+    winner = Verdict.load(verdict).winner
+    assert winner
+    return install_mixture(winner, weights, descriptions, folder)
 
 
 def install_model(weights: Path, description: Path, verdict: Path, files: list[Path]) -> str | None:

@@ -2,29 +2,60 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 
 import keras
 import numpy as np
 
+from layerlab import limits
 from layerlab.config.networks import Network
 from layerlab.config.schema import Training
 from layerlab.config.table import Reading
 from layerlab.data.dimensions import Dimensions
-from layerlab.data.splits import Replicate
 from layerlab.data.table import Table
+from layerlab.export.describing import all_rows, described
 from layerlab.export.facts import FinalNetwork
 from layerlab.export.importance import importance
 from layerlab.models.architecture import Architecture, resolve
 from layerlab.models.runs import ModelRuns
 from layerlab.models.training.compile_cache import compiling
-from layerlab.models.training.inspection import diagnose
+from layerlab.models.training.inspection import diagnose, spread_rows
 from layerlab.models.training.members import PreparedReplicate
+from layerlab.models.training.network import TRAIN_SAMPLE
 from layerlab.models.training.stacks import Stack, train_stacks
 from layerlab.models.tuning import Setting
 from layerlab.predict.description import Description
 
 ATTEMPTS = 5  # initial weights tried, while the network fails
+MORE_MEMBERS, MOST_MEMBERS = 3, 10  # times its replicates' members, and in all
+
+
+@dataclass(frozen=True)
+class Final:
+    model: keras.Model
+    description: Description
+    prepared: PreparedReplicate
+    architecture: Architecture
+    weights: np.ndarray  # ensemble members × parameters
+
+    def facts(self, table: Table) -> FinalNetwork:
+        inputs, diagram = importance(
+            table, self.prepared, self.architecture, self.weights[0], self.model
+        )
+        trained = {
+            k: v for k, v in self.description.network.items() if k in FinalNetwork.model_fields
+        }
+        return FinalNetwork(**trained, inputs=inputs, diagram=diagram)
+
+
+def enlarged(network: Network, runs: ModelRuns) -> Network:
+    """For the winner. Averaging more starts only lowers the error, and makes it dependable."""
+    assert runs.network
+    times = min(MORE_MEMBERS, max(1, limits.PARAMETERS // 4 // runs.network.parameters))
+    own = network.training.ensemble
+    members = max(own, min(times * own, MOST_MEMBERS))
+    training = network.training.model_copy(update={"ensemble": members})
+    return replace(network, layers=runs.network.layers, budget=None, training=training)
 
 
 def final_model(
@@ -34,50 +65,40 @@ def final_model(
     units: np.ndarray,
     runs: ModelRuns,
     threads: int,
-) -> tuple[keras.Model, Description, FinalNetwork]:
-    """The description lacks the network's name, so that a new one trains nothing."""
-    dimensions, (setting, rates) = Dimensions.of(table), typical_schedule(runs)
+) -> Final:
+    dimensions, (setting, rates, scale) = Dimensions.of(table), typical_schedule(runs)
     architecture, training = resolve(network, dimensions)
+    training = training.model_copy(update={"target_scale": scale})
     with compiling(threads, network.program, asdict(dimensions), "all rows"):
         prepared = PreparedReplicate.on(table, all_rows(table, units), training)
         weights, status = refit(table, prepared, architecture, training, (setting, rates), threads)
         model = keras_model(architecture, weights)
-        inputs, diagram = importance(table, prepared, architecture, weights[0], model)
+    if prepared.scaling.log:
+        sample = spread_rows(prepared.replicate.train, TRAIN_SAMPLE)
+        outputs = model(prepared.preparation.apply(table.values[sample])).numpy()
+        prepared = prepared.corrected(training, outputs, table.y[sample])
 
     assert runs.network
-    trained = {"epochs": len(rates), "status": status}
-    trained |= {"learning_rate": float(setting.rate), "weight_decay": float(setting.decay)}
-    description = Description(
-        network={**runs.network.model_dump(), **trained},
-        task=table.task.name,
-        classes=table.classes,
-        target_centre=prepared.scaling.centre,
-        target_spread=prepared.scaling.spread,
-        target_floor=prepared.scaling.floor,
-        header=bool(table.layout.header),
-        reading=reading.for_new_files,
-        columns=table.columns,
-        preparation=prepared.preparation,
-        separator=table.layout.separator or "",
-        renamed=table.layout.renamed,
-    )
-    facts = FinalNetwork.model_validate({**trained, "inputs": inputs, "diagram": diagram})
-    return model, description, facts
+    size = {"parameters": architecture.parameters * training.ensemble, "settings": training}
+    facts = {"kind": "network", **runs.network.model_copy(update=size).model_dump()}
+    facts |= {"epochs": len(rates), "status": status, "target_scale": scale}
+    facts |= {"learning_rate": float(setting.rate), "weight_decay": float(setting.decay)}
+    description = described(facts, table, reading, prepared.preparation, prepared.scaling)
+    return Final(model, description, prepared, architecture, weights)
 
 
-def all_rows(table: Table, units: np.ndarray | None = None) -> Replicate:
-    rows = np.arange(len(table.rows))
-    return Replicate(rows, rows[:0], rows[:0], split=0, stream=0, units=units)
-
-
-def typical_schedule(runs: ModelRuns) -> tuple[Setting, np.ndarray]:
-    """No rows are left to tune or stop on. So take the setting that most working replicates chose,
-    and follow their median rates and length."""
+def typical_schedule(runs: ModelRuns) -> tuple[Setting, np.ndarray, str]:
+    """No rows are left to tune or stop on. So take the target's scale and the setting that most
+    working replicates chose, and follow their median rates and length."""
     worked = runs.outcomes["status"] == "ok"
     worked |= not worked.any()
+    logged = runs.outcomes.get("target_scale", np.full(len(worked), "")) == "log"
+    log = logged[worked].mean() > 0.5
+    worked &= logged == log
     setting, chosen = max(runs.chosen, key=lambda choice: (choice[1] & worked).sum())
     epochs = max(1, int(np.median(runs.outcomes["kept_epoch"][chosen & worked])))
-    return setting, np.nanmedian(runs.history["learning_rate"][chosen & worked, :epochs], axis=0)
+    rates = np.nanmedian(runs.history["learning_rate"][chosen & worked, :epochs], axis=0)
+    return setting, rates, "log" if log else "linear"
 
 
 def refit(
@@ -111,7 +132,7 @@ def keras_model(
     """The engine's forward pass in Keras's own layers, so that loading needs no custom code."""
     inputs, outputs = keras.Input((architecture.inputs,), name="prepared"), []
     for weights in members:
-        parts = architecture.unflatten(weights)
+        parts = architecture.folded(weights)
         values = _embedded(architecture, parts, inputs) if architecture.embedding_shapes else inputs
         for layer, activation in enumerate(architecture.activations):
             dense = keras.layers.Dense(architecture.kernels[layer][1], activation)

@@ -19,6 +19,7 @@ from layerlab.models.pairing import paired
 ROWS_PER_BIN = 128
 MOST_BINS = 1024  # over all numbers, for `embedding: auto`
 EMBEDDED_UNITS = 16
+SCALE_GAIN = 6  # input scales learn so much faster than other weights (Holzmüller et al., 2024)
 BUDGET_TOLERANCE = 0.1
 AUTO_BUDGET_LAYERS = (64, 64)
 Weights = TypeVar("Weights", bound=Any)
@@ -35,6 +36,7 @@ class Architecture:
     activations: tuple[str, ...]  # the hidden layers', then the output layer's
     bins: int = 0
     residual: bool = False
+    input_scale: bool = False
 
     @property
     def embedded_units(self) -> int:
@@ -56,9 +58,9 @@ class Architecture:
 
     @property
     def shapes(self) -> list[tuple[int, ...]]:
-        """The order of the flat weight vector: kernel, bias, kernel, bias, ..., embedding."""
+        """The order of the flat weight vector: kernel, bias, ..., input scales, embedding."""
         dense = [shape for kernel in self.kernels for shape in (kernel, kernel[1:])]
-        return [*dense, *self.embedding_shapes]
+        return [*dense, *[(self.inputs,)] * self.input_scale, *self.embedding_shapes]
 
     @property
     def parameters(self) -> int:
@@ -73,6 +75,17 @@ class Architecture:
         """Whether a residual connection goes around this layer."""
         hidden = 0 < layer < len(self.layers)
         return self.residual and hidden and self.layers[layer] == self.layers[layer - 1]
+
+    def input_scales(self, parts: Sequence[Any]) -> Any:
+        return 1 + SCALE_GAIN * parts[2 * len(self.kernels)]
+
+    def folded(self, weights: np.ndarray) -> list[np.ndarray]:
+        """One network's parts, with the input scales multiplied into the first kernel."""
+        parts = self.unflatten(weights)
+        if self.input_scale:
+            units = np.where(np.arange(self.inputs) < self.numbers, self.embedded_units, 1)
+            parts[0] = parts[0] * np.repeat(self.input_scales(parts), units)[:, None]
+        return parts
 
     def unflatten(self, weights: Weights) -> list[Weights]:
         """Flat weight vectors, the last axis, as kernels and biases."""
@@ -102,6 +115,7 @@ def resolve(network: Network, table: Dimensions) -> tuple[Architecture, Training
         activations=(*network.activations, training.output_activation),
         bins=int(training.embedding),
         residual=training.residual,
+        input_scale=training.input_scale,
     )
     if network.budget is not None:
         architecture = _meeting_budget(network, architecture)
@@ -145,9 +159,11 @@ def _settled(network: Network, table: Dimensions) -> Training:
     if bins == "auto":
         affordable = min(table.rows / ROWS_PER_BIN, MOST_BINS / max(table.numbers, 1))
         bins = int(np.clip(2 ** np.floor(np.log2(affordable)), 4, 128))
-    return training.model_copy(
-        update={"loss": loss, "output_activation": output, "batch_size": batch, "embedding": bins}
-    )
+    settled = {"loss": loss, "output_activation": output, "batch_size": batch, "embedding": bins}
+    usual = (loss, output) == ("mean_squared_error", "linear") and training.scaling != "none"
+    if training.target_scale == "auto" and not usual:
+        settled["target_scale"] = "linear"
+    return training.model_copy(update=settled)
 
 
 def _meeting_budget(network: Network, template: Architecture) -> Architecture:

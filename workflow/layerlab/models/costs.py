@@ -20,7 +20,7 @@ STEP_SECONDS = 2e-6  # per layer, whatever its size
 COMPILE_SECONDS = 1.5
 STACK_COPIES = 3  # of the prepared table: a member's, the stack's, and TensorFlow's
 WEIGHT_COPIES = 12  # optimiser state, gradients and the best weights, before and after a step
-BASELINE_CELL_SECONDS = {"constant": 0.0, "linear": 2e-6, "boosting": 1e-5}
+BASELINE_CELL_SECONDS = {"constant": 0.0, "linear": 2e-6, "boosting": 3e-5}
 
 
 def _step_operations(architecture: Architecture, training: Training) -> float:
@@ -63,7 +63,7 @@ def work(model: Network | str, table: Dimensions, split: Split, batch: Batch = "
     cells = table.rows * (table.inputs + outputs)
     shared_mb = (16 * cells + 24 * table.rows * outputs * repeats) / 1e6
     if isinstance(model, str):
-        needed = replicates * cells * BASELINE_CELL_SECONDS[model] * math.sqrt(outputs)
+        needed = replicates * cells * BASELINE_CELL_SECONDS.get(model, 1e-5) * math.sqrt(outputs)
         return Work(needed, replicates, shared_mb, 32 * cells / 1e6)
     try:
         architecture, training = resolve(model, table)

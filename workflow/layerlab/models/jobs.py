@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from layerlab.config.networks import Network
+from layerlab.config.schema import Baseline
 from layerlab.data.dimensions import Dimensions
 from layerlab.data.splits import Batch, Splits
 from layerlab.data.table import Table
@@ -45,7 +46,7 @@ def baseline(
     table: Path,
     splits: Path,
     earlier: list[Path],
-    name: str,
+    model: Baseline,
     batch: Batch,
     fewer: bool,
     balance_for: str | None,
@@ -55,7 +56,7 @@ def baseline(
     from layerlab.models.baselines import baseline_runs
 
     replicates = Splits.load(splits).batch(batch, fewer)
-    _save(baseline_runs(name, balance_for, Table.load(table), replicates, threads), earlier, runs)
+    _save(baseline_runs(model, balance_for, Table.load(table), replicates, threads), earlier, runs)
 
 
 def _save(runs: ModelRuns, earlier: list[Path], path: Path) -> None:

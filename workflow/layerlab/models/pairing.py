@@ -38,6 +38,7 @@ def paired(training: Training, task: Task, key: str) -> tuple[str, str]:
         unsuited = {
             "output_activation": output not in ("softmax", "sigmoid"),
             "loss": loss == PERCENTAGE,
+            "target_scale": training.target_scale == "log",
         }
     else:
         loss = "mean_squared_error" if loss == "auto" else loss
@@ -52,6 +53,13 @@ def paired(training: Training, task: Task, key: str) -> tuple[str, str]:
         raise LayerlabError(
             f"{key}: `{option}: {getattr(training, option)}` does not suit {task.name}. "
             "Remove it, or set `data.task`."
+        )
+    if training.target_scale == "log" and not (
+        output == "linear" and loss in names.DISTANCE_LOSSES
+    ):
+        raise LayerlabError(
+            f"{key}: `target_scale: log` needs a linear output, and a squared, absolute, Huber or "
+            "log-cosh loss. Remove it, or `loss` and `output_activation`."
         )
     if output not in NEEDED_OUTPUTS.get(loss, [output]):
         raise LayerlabError(

@@ -16,6 +16,7 @@ FALL = 0.003  # share of the loss; an average creeps down for ever, so less is n
 SMALL_EPOCH = 30  # steps; in longer epochs, a decay per step has more steps to act on
 RACE_STEPS = 500  # before which a slow start says nothing
 RACE_EPOCHS = (4, 16)  # the earliest and latest start of the race
+MIDDLE_RATE = 0.0085  # of a single trial
 UNSCALED_STEPS = ("sgd", "adagrad", "adadelta", "ftrl")  # optimisers that need higher rates
 
 
@@ -37,6 +38,8 @@ def settings(architecture: Architecture, training: Training, rows: int) -> list[
         tried = [(0.003, decay), (0.02 * shallow, decay), (0.012 * shallow, decay / 10)]
     else:
         tried = [(rate, training.weight_decay or 0) for rate in (0.003, 0.001, 0.015 * shallow)]
+    if training.trials == 1:
+        tried = [(MIDDLE_RATE, tried[0][1] / (2 if training.weight_decay == "auto" else 1))]
     return [Setting(float(f"{rate * scale:.2g}"), float(f"{decay:.2g}")) for rate, decay in tried]
 
 

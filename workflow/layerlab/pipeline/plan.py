@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Self, get_args
 
 from layerlab.config.networks import Network, expand, resolved
-from layerlab.config.schema import Baseline, Config, Study
+from layerlab.config.schema import Baseline, Config, Study, name_of
 from layerlab.data import jobs as data
 from layerlab.data.splits import Batch
 from layerlab.errors import LayerlabError
@@ -20,11 +20,14 @@ from layerlab.export import jobs as export
 from layerlab.files import checksum, digest
 from layerlab.installation import WORKFLOW
 from layerlab.models import jobs as models
+from layerlab.models.estimators import Checked
 from layerlab.pipeline.code import code_digest
 from layerlab.report import jobs as report
 
 CHANGED = "The config or layerlab has changed. Start the run again."
 TEMPLATES = sorted(path for path in (WORKFLOW / "report").rglob("[!.]*") if path.is_file())
+EXPORTS: list[Callable[..., object]] = [export.refit, export.install_model, export.install_winner]
+EXPORTS += [export.network_member, export.baseline_member]
 PLOTS = [job for name, job in vars(report).items() if name.startswith("plot_")]
 
 
@@ -46,7 +49,7 @@ class Assignment:
 
     @property
     def kind(self) -> str:
-        return "baseline" if isinstance(self.model, str) else "network"
+        return "network" if isinstance(self.model, Network) else "baseline"
 
     @property
     def name(self) -> str:
@@ -54,19 +57,28 @@ class Assignment:
 
 
 class StudyPlan:
-    def __init__(self, name: str, study: Study, config: Config) -> None:
+    def __init__(
+        self, name: str, study: Study, config: Config, estimators: dict[str, Checked] | None = None
+    ) -> None:
+        """`estimators` are the study's own baselines, by name."""
+        self.estimators = estimators or {}
         self.study, self.searches = study, study.networks is None
         self.networks = {n.name: n for n in expand(name, study)}  # of a search: its ways to train
         split = key(data.split, study.split.given, study.seed, study.replay)
         # Networks with class weights would beat any baseline that may not use them.
         weighted = any(n.training.class_weight != "none" for n in self.networks.values())
         self.balance_for = study.verdict.metric if weighted else None
-        networks = {n.name: key(models.train, split, n.identity) for n in self.networks.values()}
-        baselines = {b: key(models.baseline, split, b, self.balance_for) for b in study.baselines}
-        self._stems: dict[str, str] = {**networks, **baselines}  # type: ignore[dict-item]
+        trained = [*self.networks.values()]
+        trained += [way.strengthened() for way in trained] if self.searches else []
+        networks = {n.name: key(models.train, split, n.identity) for n in trained}
+        baselines = {
+            name_of(b): key(models.baseline, split, self._identity(b), self.balance_for)
+            for b in study.baselines
+        }
+        self._stems: dict[str, str] = {**networks, **baselines}
         self._assignments = {
             self.key_of(one := Assignment(model, batch, fewer)).partition("_")[0]: one
-            for model in reversed([*self.networks.values(), *study.baselines])
+            for model in reversed([*trained, *study.baselines])
             for batch, fewer in itertools.product(get_args(Batch), [False, True])
         }
 
@@ -91,13 +103,18 @@ class StudyPlan:
             "hard": [
                 key(evaluation.rank_rows, compared if self.searches else [*networks.values()])
             ],
-            "refit": [key(export.refit, key(export.install_model), study.data.for_new_files)],
+            "refit": [digest([*map(code_digest, EXPORTS)], study.data.for_new_files)],
             "look": [digest(*map(code_digest, PLOTS))],
         }
         gathered = key(report.gather, key(report.unpack_figures), self.keys, resolved(name, study))
         page = key(report.report, gathered, config.title, [*map(checksum, TEMPLATES)])
         tracking = config.tracking and config.tracking.model_dump()
         self.keys |= {"gathered": [gathered], "page": [page], "tracked": [digest(tracking, scores)]}
+
+    def _identity(self, baseline: Baseline) -> object:
+        if isinstance(baseline, str):
+            return baseline
+        return [baseline.estimator, baseline.options, self.estimators[baseline.name].code]
 
     @property
     def digests(self) -> set[str]:
@@ -109,12 +126,19 @@ class StudyPlan:
             return [Assignment(m, "all") for m in [*self.networks.values(), *self.study.baselines]]
         networks = [way.shaped(*s) for s in sorted(search.shapes) for way in self.networks.values()]
         first = [Assignment(model, "first") for model in [*networks, *self.study.baselines]]
-        return [replace(one, batch="rest") if one.name in search.repeated else one for one in first]
+        asked = [
+            replace(one, batch="rest") if one.name in search.repeated else one for one in first
+        ]
+        if search.contender:
+            way, shape = search.contender
+            strong = [*self.networks.values()][way].strengthened().shaped(*shape)
+            asked.insert(len(networks), Assignment(strong, "all" if search.repeated else "first"))
+        return asked
 
     def key_of(self, assignment: Assignment) -> str:
         """A searched network's ends in its shape, so that a cluster's job needs no round's file."""
         model, part = assignment.model, (assignment.batch, assignment.fewer)
-        if isinstance(model, str) or not self.searches:
+        if not (isinstance(model, Network) and self.searches):
             return digest(self._stems[assignment.name], *part)
         stem = self._stems[model.shaped(1, 1).name]
         return f"{digest(stem, *part)}_{model.depth}x{max(model.layers or ())}"
@@ -124,6 +148,6 @@ class StudyPlan:
         if stem not in self._assignments:
             raise LayerlabError(CHANGED)
         found = self._assignments[stem]
-        if isinstance(found.model, str) or not shape:
+        if not (isinstance(found.model, Network) and shape):
             return found
         return replace(found, model=found.model.shaped(*map(int, shape.split("x"))))

@@ -43,8 +43,6 @@ def new_rows(model: Description, table: Path | pd.DataFrame, reading: Reading) -
         column = model.columns[position]
         values[:, position] = reader.as_trained(found, column)
         notes += _novelties(column, values[:, position], cells.columns[found])
-    if model.network["settings"]["class_weight"] != "none":
-        notes.append("Class weights make rare classes look likelier than they are.")
     row_notes = _far_outside(model, values)
     if far := np.count_nonzero(row_notes):
         notes.append(

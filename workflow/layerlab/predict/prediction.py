@@ -2,7 +2,6 @@
 
 import os
 import re
-import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +11,12 @@ import pandas as pd
 from layerlab.config.loading import validate
 from layerlab.config.table import Reading
 from layerlab.data.reader.spelling import tidied
-from layerlab.data.task import Task
+from layerlab.data.task import Task, blended
 from layerlab.errors import LayerlabError
-from layerlab.predict.description import DESCRIPTION_FILE, NETWORK_FILE, Description
+from layerlab.predict import members
+from layerlab.predict.description import DESCRIPTION_FILE, Mixture
 from layerlab.predict.matching import new_rows
 
-BLOCK = 20_000  # rows
-BLOCK_CELLS = 40_000_000
 PathLike = str | os.PathLike[str]
 
 
@@ -29,14 +27,11 @@ def predictions(
     if not isinstance(table, str | os.PathLike | pd.DataFrame):
         raise LayerlabError(f"give a path or a pandas DataFrame, not a {type(table).__name__}.")
     folder, source = Path(model), table if isinstance(table, pd.DataFrame) else Path(table)
-    description = Description.load(folder)
-    if (status := description.network["status"]) == "diverged":
-        raise LayerlabError(
-            f"the network in {folder} diverged in training, so its predictions mean nothing. "
-            "Lower `training.learning_rate`, and run the study again."
-        )
-    if (folder / NETWORK_FILE).is_file() and not description.belongs_to(folder / NETWORK_FILE):
-        raise LayerlabError(_mismatch(folder))
+    if not (folder / DESCRIPTION_FILE).exists() and (folder / "winner").is_dir():
+        folder /= "winner"
+    mixture = Mixture.load(folder)
+    own = [(members.checked(folder / one.folder), folder / one.folder) for one in mixture.members]
+    description = own[0][0]  # all were trained on one table
     keys = validate(Reading, {**description.reading, "decimal": None, **reading})
     try:
         rows = new_rows(description, source, keys)
@@ -44,42 +39,18 @@ def predictions(
         where = table if isinstance(source, Path) else "The data frame"
         raise LayerlabError(f"{where}: {error}") from None
 
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    import keras  # only now, so that a bad file is refused at once
-
-    try:
-        network = keras.saving.load_model(folder / NETWORK_FILE, compile=False)
-    except (OSError, ValueError, zipfile.BadZipFile) as error:
-        raise LayerlabError(f"{folder / NETWORK_FILE} cannot be loaded: {error}") from None
-    task = Task.of(description.classes)
-    shapes = network.input_shape[1:], network.output_shape[1:]
-    if description.legacy and shapes != ((description.preparation.width,), (task.outputs,)):
-        raise LayerlabError(_mismatch(folder))
-    blocks = max(len(rows.values) // BLOCK, rows.values.size // BLOCK_CELLS) + 1
-    outputs = np.concatenate(
-        [
-            keras.ops.convert_to_numpy(network(description.preparation.apply(block)))
-            for block in np.array_split(rows.values, blocks)
-        ]
-    )
+    parts = [members.predicted(*one, rows.values) for one in own]
+    predicted = blended(parts, [one.weight for one in mixture.members], mixture.sharpness)
+    kind = np.float32 if description.classes else float
     index = table.index if isinstance(table, pd.DataFrame) else None
-    predicted = task.decode(outputs, description.scaling)
-    frame = pd.DataFrame(task.columns(predicted), index)
+    frame = pd.DataFrame(Task.of(description.classes).columns(predicted.astype(kind)), index)
     if not description.legacy:
         frame["note"] = rows.row_notes
         if typed and (labels := _typed_labels(description.classes)):
             frame["predicted"] = frame["predicted"].map(labels)
-    frame.attrs["notes"] = rows.notes
-    if status == "collapsed":
-        frame.attrs["notes"].append("This network collapsed in training, and predicts a constant.")
+    said = (note for one, _ in own for note in members.notes(one))
+    frame.attrs["notes"] = [*rows.notes, *dict.fromkeys(said)]
     return frame
-
-
-def _mismatch(folder: Path) -> str:
-    return (
-        f"{folder / NETWORK_FILE} is not the network that {DESCRIPTION_FILE} describes: it is from "
-        "another run, or damaged. Copy both files from one run, or run the study again."
-    )
 
 
 def _typed_labels(classes: list[str]) -> dict[str, bool | float]:

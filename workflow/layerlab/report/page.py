@@ -18,7 +18,7 @@ from layerlab.models import metrics
 from layerlab.report.facts import StudyFacts
 from layerlab.report.numbers import number, p_value, percent
 
-LIBRARIES = ("tensorflow", "keras", "scikit-learn", "numpy", "pandas", "snakemake")
+LIBRARIES = ("tensorflow", "keras", "scikit-learn", "catboost", "numpy", "pandas", "snakemake")
 
 
 def page(title: str, studies: list[StudyFacts], templates: Path) -> str:

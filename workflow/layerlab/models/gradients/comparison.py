@@ -33,12 +33,14 @@ def compare(
         architecture.parameters > MOST_PARAMETERS
         or architecture.bins
         or architecture.residual
+        or architecture.input_scale
         or not set(network.activations) <= set(ACTIVATIONS)
         or training.output_activation not in LOSSES.get(training.loss, ())
     ):
         raise LayerlabError(
             f"gradients.network: {network.name!r} must have at most {MOST_PARAMETERS:,} "
-            f"parameters, no embedding or residual, activations from {', '.join(ACTIVATIONS)}, "
+            "parameters, no embedding, input scale or residual, "
+            f"activations from {', '.join(ACTIVATIONS)}, "
             f"and a loss from {', '.join(LOSSES)} with its usual output."
         )
     prepared = PreparedReplicate.on(table, replace(replicate, replayed=False), training)

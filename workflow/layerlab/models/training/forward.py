@@ -56,15 +56,19 @@ def forward(
 def _embedded(architecture: Architecture, parts: list[tf.Tensor], inputs: tf.Tensor) -> tf.Tensor:
     """Spread each number over its bins (1 for those it has passed, a share for the one it is in),
     and pass those through a small ReLU layer of its own (Gorishniy et al., 2022)."""
+    scales = architecture.input_scales(parts)[:, None] if architecture.input_scale else None
+    scaled = inputs if scales is None else inputs * scales
     if not architecture.embedding_shapes:
-        return inputs
+        return scaled
     numbers, (kernels, biases) = architecture.numbers, parts[-2:]
     positions = tf.transpose(inputs[:, :, :numbers], (0, 2, 1))[..., None]
     filled = tf.clip_by_value(positions - tf.range(architecture.bins, dtype=inputs.dtype), 0, 1)
     units = tf.nn.relu(tf.matmul(filled - 0.5, kernels) + biases[:, :, None])
+    if scales is not None:
+        units *= scales[:, 0, :numbers, None, None]
     shape = (tf.shape(inputs)[0], tf.shape(inputs)[1], numbers * architecture.embedded_units)
     embedded = tf.reshape(tf.transpose(units, (0, 2, 1, 3)), shape)
-    return tf.concat([embedded, inputs[:, :, numbers:]], 2)
+    return tf.concat([embedded, scaled[:, :, numbers:]], 2)
 
 
 def _product(values: tf.Tensor, kernels: tf.Tensor) -> tf.Tensor:

@@ -12,6 +12,7 @@ from layerlab.data.table import Table
 from layerlab.data.task import UNSCALED, Scaling, Task
 from layerlab.models.architecture import Architecture
 from layerlab.models.pairing import output_bias, target_scaling
+from layerlab.models.skew import favours_log, log_scaling, unbiased
 from layerlab.models.training.engine import Member
 from layerlab.models.training.streams import Stream
 
@@ -32,7 +33,9 @@ class PreparedReplicate:
         )
         if table.classes:
             return cls(replicate, table.task, preparation)
-        scaling = target_scaling(training, table.y[replicate.train])
+        scale = training.target_scale
+        logged = scale == "log" or (scale == "auto" and favours_log(table, replicate, preparation))
+        scaling = (log_scaling if logged else target_scaling)(training, table.y[replicate.train])
         if replicate.replayed:  # scored as Keras scored it
             scaling = replace(scaling, floor=None)
         return cls(replicate, table.task, preparation, scaling)
@@ -40,6 +43,10 @@ class PreparedReplicate:
     def spare_numbers(self, architecture: Architecture) -> int:
         """The embedded numbers that are constant in this replicate's training rows."""
         return architecture.numbers - len(self.preparation.scales) if architecture.bins else 0
+
+    def corrected(self, training: Training, outputs: np.ndarray, targets: np.ndarray) -> Self:
+        """Once the network's `outputs` on some training rows are known."""
+        return replace(self, scaling=unbiased(self.scaling, training, outputs, targets))
 
     def predictions(self, outputs: np.ndarray) -> np.ndarray:
         return self.task.decode(outputs, self.scaling)
@@ -79,6 +86,9 @@ def make_member(
             whole[:numbers] = part
         parts[dense:] = padded
     parts[0] = np.pad(parts[0], [(0, architecture.inputs - inputs.shape[1]), (0, 0)])
+
+    if architecture.input_scale:
+        parts.insert(2 * len(own.kernels), np.zeros(architecture.inputs, np.float32))
 
     scored = {"validation": replicate.validation} if len(replicate.validation) else {}
     if training.watch_test and len(replicate.test):

@@ -46,6 +46,13 @@ def train_network(
     nominal, training = resolve(network, dimensions)
     prepared = [PreparedReplicate.on(table, replicate, training) for replicate in replicates]
 
+    def predictions(one: PreparedReplicate, outputs: np.ndarray) -> list[np.ndarray]:
+        """For the test rows, and the sample of training rows."""
+        test, sample = np.split(outputs, [len(one.replicate.test)])
+        return [
+            *map(one.corrected(training, sample, table.y[_sample(one)]).predictions, (test, sample))
+        ]
+
     def finish(stack: Stack) -> list[MemberOutcome]:
         rows = [np.concatenate([one.replicate.test, _sample(one)]) for one in stack.prepared]
         outputs = inspection.outputs(stack, rows)
@@ -55,7 +62,7 @@ def train_network(
                 fit.kept_epoch,
                 fit.setting,
                 diagnosis,
-                *np.split(one.predictions(output), [len(one.replicate.test)]),
+                *predictions(one, output),
             )
             for one, fit, diagnosis, output in zip(
                 stack.prepared, stack.fits, inspection.diagnose(stack), outputs, strict=True
@@ -68,7 +75,7 @@ def train_network(
         size, power = training.ensemble, LOSS_POWERS.get(training.loss, 0)
         parts = [
             _replicate_run(
-                table, one, trained[i * size : (i + 1) * size], one.scaling.spread**power
+                table, one, trained[i * size : (i + 1) * size], _unit(one, table) ** power
             )
             for i, one in enumerate(prepared)
         ]
@@ -85,6 +92,12 @@ def train_network(
         {name: padded([part.history[name] for part in parts]) for name in parts[0].history},
         {name: np.array([part.evidence[name] for part in parts]) for name in parts[0].evidence},
     )
+
+
+def _unit(prepared: PreparedReplicate, table: Table) -> float:
+    """What an error of one in the network's output comes to; for logarithms, on a typical row."""
+    scaling, y = prepared.scaling, table.y[prepared.replicate.train]
+    return scaling.spread * (np.sqrt(((y + scaling.log.shift) ** 2).mean()) if scaling.log else 1)
 
 
 def _sample(prepared: PreparedReplicate) -> np.ndarray:
@@ -122,6 +135,8 @@ def _replicate_run(
         "learning_rate": setting.rate,
         "weight_decay": setting.decay,
     }
+    if not table.classes:
+        outcomes["target_scale"] = "log" if prepared.scaling.log else "linear"
     for name in ("train_loss", "validation_loss"):
         at_kept = [m.history[name][m.kept_epoch - 1] for m in members if name in m.history]
         outcomes[name] = unit * np.mean(at_kept) if at_kept else np.nan

@@ -22,7 +22,7 @@ class Stream:
         return np.random.default_rng([self.seed, self.replicate.stream, self.member, purpose])
 
     def initial_weights(self, architecture: Architecture, initializer: str) -> list[np.ndarray]:
-        """One array for each of the architecture's shapes."""
+        """One array for each of the architecture's shapes, but its input scales."""
         if self.replicate.replayed and initializer == "glorot_uniform":
             kernels = replay.glorot_uniform(architecture.kernels, self.seed + self.replicate.stream)
         else:

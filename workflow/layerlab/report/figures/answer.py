@@ -24,7 +24,7 @@ def error_figures(study: StudyRuns, hard: HardRows) -> dict[str, Figure]:
     classes, figures = study.table.classes, {}
     if classes:
         figures["confusion"] = _confusion(patterns.confusion(actual, predicted), classes)
-        figures["calibration"] = _calibration(patterns.calibration(actual, predicted))
+        figures["calibration"] = calibration_figure(patterns.calibration(actual, predicted))
     else:
         figures["residuals"] = _residuals(actual, predicted)
     if hard.rows:
@@ -71,7 +71,7 @@ def _confusion(counts: np.ndarray, classes: list[str]) -> Figure:
     return figure
 
 
-def _calibration(bins: np.ndarray) -> Figure:
+def calibration_figure(bins: np.ndarray) -> Figure:
     figure, axes = plot("probability given to the predicted class", "share predicted rightly")
     x, y, shares = bins.T
     axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)

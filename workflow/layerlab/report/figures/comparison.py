@@ -10,6 +10,7 @@ from layerlab.data.task import Task
 from layerlab.evaluation.effects import recipe_of
 from layerlab.evaluation.findings import NetworkSummary, Verdict
 from layerlab.models.metrics import HIGHER_IS_BETTER, metric_name
+from layerlab.report.figures.answer import calibration_figure
 from layerlab.report.figures.canvas import (
     DASHES,
     GREY,
@@ -36,6 +37,8 @@ def comparison_figures(verdict: Verdict, task: Task) -> dict[str, Figure]:
     grid = _crossed([n for n in networks if len(set(n.layers)) == 1 and recipe_of(n) == recipe])
     if len(grid) > 1:
         figures["heat-map"] = _heat_map(grid, verdict.metric, name)
+    if verdict.winner and verdict.winner.calibration:
+        figures["winner-calibration"] = calibration_figure(np.array(verdict.winner.calibration))
     if any(network.failed for network in networks):
         figures["failures"] = _failures(networks)
     return figures
@@ -102,7 +105,9 @@ def _by_parameters(verdict: Verdict, networks: list[NetworkSummary], name: str) 
         if 0 <= score < lowest / 1000:  # an exact fit would flatten the networks into a line
             continue
         scores.append(score)
-        axes.axhline(score, color=GREY, ls=DASHES[1 + number], linewidth=1, gid=baseline)
+        axes.axhline(
+            score, color=GREY, ls=DASHES[1 + number % 3], linewidth=1, gid=label(baseline, 14)
+        )
     _frame(axes, np.array(scores))
     logarithmic(axes.xaxis, np.array([network.parameters for network in networks], float))
     side_legend(axes, 0.96)

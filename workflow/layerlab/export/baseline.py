@@ -1,0 +1,26 @@
+"""Fit a baseline on all rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from layerlab.config.schema import BuiltIn
+from layerlab.config.table import Reading
+from layerlab.data.table import Table
+from layerlab.export.describing import all_rows, described
+from layerlab.fitted import LinearModel, TreeModel
+from layerlab.models.baselines import on_all_rows
+from layerlab.models.runs import ModelRuns
+from layerlab.predict.description import Description
+
+
+def final_baseline(
+    name: BuiltIn, reading: Reading, table: Table, units: np.ndarray, runs: ModelRuns
+) -> tuple[LinearModel | TreeModel, Description]:
+    model, scaling = on_all_rows(name, table, all_rows(table, units), runs)
+    facts = {"kind": "trees" if isinstance(model, TreeModel) else "linear", "status": "ok"}
+    description = described(facts, table, reading, model.preparation, scaling)
+    if runs.evidence["balanced"].mean() > 0.5:
+        factors = 1 / table.task.constant(table.y, 1)[0]
+        description = replace(description, class_factors=factors.tolist())
+    return model, description
