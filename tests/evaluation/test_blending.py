@@ -18,8 +18,16 @@ RANDOM = np.random.default_rng(0)
 Y, NOISE = RANDOM.normal(size=20_000), RANDOM.normal(size=(3, 20_000))
 
 
-def judge_of(actual):
-    return Judge(actual, np.arange(len(actual)), np.ones(len(actual)), absolute=False)
+def judge_of(actual, metric="loss"):
+    return Judge(actual, np.arange(len(actual)), np.ones(len(actual)), metric)
+
+
+def test_the_winner_is_no_worse_than_a_member_on_the_ranking_metric():
+    y = (Y + 0.5 * NOISE[0] > 0) * 1
+    odds = {"timid": 0.1 * Y, "rough": Y + NOISE[1]}
+    predicted = {name: special.expit(np.column_stack([-o, o])) for name, o in odds.items()}
+    assert blend(predicted, judge_of(y, "auc"), calibrate=True).weights == {"timid": 1}
+    assert "rough" in blend(predicted, judge_of(y), calibrate=True).weights
 
 
 def test_independent_errors_are_weighed_by_their_precision():

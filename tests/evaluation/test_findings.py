@@ -1,6 +1,8 @@
 """What the verdict finds and the report says, where the true errors are known."""
 
 import re
+import warnings
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -43,6 +45,26 @@ def test_a_dip_in_the_middle_is_found(tmp_path):
     [effect] = Imagined(tmp_path, **DEPTHS).verdict(lambda one: errors[one.depth]).effects
     assert (effect.finding, effect.change, effect.trend.rest) == ("helps", ["1", "2"], "hurts")
     assert said(effect).startswith("Depth helps, up to 2 layers.")
+
+
+def test_a_recovery_from_a_hump_is_no_gain(tmp_path):
+    errors = {1: 1.05, 2: 3, 4: 2.1, 8: 2}
+    [effect] = Imagined(tmp_path, **DEPTHS).verdict(lambda one: errors[one.depth]).effects
+    assert (effect.finding, effect.change) == ("hurts", ["1", "2"])
+
+
+def test_a_clear_loss_is_told_beside_an_unclear_gain(tmp_path):
+    errors = {1: 1.5, 2: 1.4, 4: 1.4, 8: 3}
+    [effect] = Imagined(tmp_path, rows=200, **DEPTHS).verdict(lambda one: errors[one.depth]).effects
+    assert "to 8 layers raises the error" in said(effect)
+
+
+def test_networks_that_are_all_perfect_are_flat(tmp_path):
+    study = Imagined(tmp_path, **WIDTHS)
+    replace(study.table, values=study.table.values * 0).save(tmp_path / "table.npz")
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        [effect] = study.verdict(lambda _: 1).effects
+    assert "any gain is ruled out" in said(effect)
 
 
 def test_nothing_matters_is_a_finding_with_a_bound(tmp_path):

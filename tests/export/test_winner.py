@@ -9,10 +9,15 @@ import pytest
 
 import layerlab
 from layerlab.errors import LayerlabError
+from layerlab.evaluation.findings import Winner
+from layerlab.export.folder import install_mixture
+from layerlab.predict.description import Mixture
 from studies import BIN, ROOT, Project, frame_of, run, small_project
 
 STORED = ROOT / "tests/models/format-4"
 MINE = """
+from factors import TIMES
+
 class Mean:
     def __init__(self, lift):
         self.lift = lift
@@ -21,7 +26,7 @@ class Mean:
         self.mean = y.mean()
 
     def predict(self, x):
-        return [self.mean + self.lift] * len(x)
+        return [self.mean + TIMES * self.lift] * len(x)
 """
 
 
@@ -39,6 +44,7 @@ def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("winner")
     prices(900, 0).to_csv(folder / "t.csv", index=False)
     (folder / "mine.py").write_text(MINE)
+    (folder / "factors.py").write_text("TIMES = 1")
     own = {"name": "<mine>", "estimator": "mine.Mean", "options": {"lift": 1}}
     study = {
         "data": {"source": "t.csv", "target": "y"},
@@ -72,7 +78,7 @@ class TestAStudy:
         self, project, tmp_path
     ):
         twin = project.copy(tmp_path)
-        (twin.folder / "mine.py").write_text(MINE.replace("+ self.lift", "+ 9 * self.lift"))
+        (twin.folder / "factors.py").write_text("TIMES = 9.0")
         (twin.results / "s/winner/notes.txt").write_text("mine")
         twin.study["baselines"].remove("boosting")
         assert twin.run().trained == []
@@ -108,3 +114,20 @@ def test_a_damaged_or_missing_member_is_named(tmp_path, name):
     file.unlink()
     with pytest.raises(LayerlabError, match=f"{name} cannot be loaded"):
         layerlab.predict(tmp_path / "copy", STORED / "rows.csv")
+
+
+def test_a_failed_member_is_left_out_and_never_replaces_a_working_winner(tmp_path):
+    network, trees, _ = (STORED / one.folder for one in Mixture.load(STORED).members)
+    failed = json.loads((network / "model.json").read_text())
+    failed["network"]["status"] = "collapsed"
+    (tmp_path / "failed.json").write_text(json.dumps(failed))
+    files = [network / "model.keras", trees / "model.cbm"]
+    descriptions, folder = [tmp_path / "failed.json", trees / "model.json"], tmp_path / "winner"
+
+    def installed(**members):
+        winner, count = Winner.model_construct(members=members, sharpness=1), len(members)
+        return install_mixture(winner, files[:count], descriptions[:count], folder)
+
+    assert "goes without it" in installed(net=0.7, trees=0.3)
+    assert "keeps the winner of an earlier run" in installed(net=1)
+    assert [(one.name, one.weight) for one in Mixture.load(folder).members] == [("trees", 1)]

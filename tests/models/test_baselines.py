@@ -80,8 +80,17 @@ def test_an_estimator_predicts_as_it_would_in_scikit_learn():
         ("sklearn.svm.SVR", {"kernal": "rbf"}, "no option 'kernal'.*'kernel'"),
         ("sklearn.svm.SVR", {"C": -1}, "'C' parameter"),
         ("sklearn.svm.LinearSVC", {}, "no probabilities"),
+        ("sklearn.cluster.KMeans", {}, "is a clusterer"),
+        ("catboost.CatBoostRegressor", {"random_seed": 1}, "is for regression"),
     ],
 )
 def test_a_bad_estimator_is_refused(estimator, options, message):
     with pytest.raises(LayerlabError, match=f"^here: .*{message}"):
-        estimators.checked(Estimator(name="mine", estimator=estimator, options=options), "here")
+        own = Estimator(name="mine", estimator=estimator, options=options)
+        estimators.checked(own, "here").require("classification", "here: it")
+
+
+def test_a_class_of_one_row_does_not_take_over_when_classes_are_balanced():
+    y = np.repeat([0, 1, 2], [300, 100, 1])
+    factors = baselines.class_factors(table_of(np.zeros((401, 1)), y), np.arange(401))
+    assert factors / factors[0] == pytest.approx([1, 3, 15])

@@ -135,6 +135,7 @@ def test_users_text_stays_text(awkward):
 
 
 def test_failed_replicates_count_and_never_win(awkward):
+    assert not re.search(r"told apart from[^.]*\.\./up", awkward.report)
     runs, verdict = awkward.runs("s").loc["../up"], awkward.json("s/verdict.json")
     assert "ok" not in set(runs.status) and (runs.test_loss > 1.3).all()
     assert verdict["models"]["../up"]["test_loss"] == pytest.approx(runs.test_loss.mean())

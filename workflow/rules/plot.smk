@@ -98,6 +98,7 @@ rule gather:
         verdict=planned(rules.conclude.output.answer),
         hard=planned(rules.hard_rows.output.details),
         final=planned(rules.export.output.facts),
+        members=members("description"),
         gradients=planned(rules.compare_gradients.output.comparison),
         figures=planned(
             rules.plot_data.output.figures,

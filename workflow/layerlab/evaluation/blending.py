@@ -32,27 +32,35 @@ class Judge:
     actual: np.ndarray
     units: np.ndarray  # the row or group that each is for
     shares: np.ndarray  # of the loss
-    absolute: bool  # whether to count the size of an error, and not its square
+    metric: str
 
     def losses(self, predicted: np.ndarray) -> np.ndarray:
         own = metrics.losses(self.actual, predicted)
-        return self.shares * (np.sqrt(own) if self.absolute else own)
+        return self.shares * (np.sqrt(own) if self.metric == "mae" else own)
 
     def loss(self, predicted: np.ndarray) -> float:
+        """What weights are fitted to, as it changes smoothly with them."""
         return float(self.losses(predicted).sum())
+
+    def error(self, predicted: np.ndarray) -> tuple[float, float]:
+        """By the ranking metric, where these rows define it; ties go by the loss."""
+        score = np.array(metrics.score(self.metric, self.actual, predicted))
+        return float(np.nan_to_num(metrics.as_error(self.metric, score))), self.loss(predicted)
 
 
 def blend(predicted: Mapping[str, np.ndarray], judge: Judge, calibrate: bool) -> Blend:
     """The best single model, unless a weighted mean gains on it."""
-    single = min(predicted, key=lambda name: judge.loss(predicted[name]))
+    single = min(predicted, key=lambda name: judge.error(predicted[name]))
     least, pull = judge.loss(predicted[single]), SHRINKAGE / len(np.unique(judge.units))
     if not least > 0:
         return Blend({single: 1.0})
     weights = _weights(predicted, judge, least, pull)
-    gains = judge.losses(predicted[single]) - judge.losses(Blend(weights).of(predicted))
+    mean = Blend(weights).of(predicted)
+    gains = judge.losses(predicted[single]) - judge.losses(mean)
     by_unit = np.bincount(np.unique(judge.units, return_inverse=True)[1], gains)
     noise = by_unit.std() * np.sqrt(len(by_unit))
-    if gains.sum() <= max(LEAST_GAIN * least, LEAST_CERTAINTY * noise):
+    slight = gains.sum() <= max(LEAST_GAIN * least, LEAST_CERTAINTY * noise)
+    if slight or judge.error(mean) > judge.error(predicted[single]):
         weights = {single: 1.0}
     if not calibrate:
         return Blend(weights)

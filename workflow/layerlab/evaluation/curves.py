@@ -35,7 +35,7 @@ def step(before: Point, after: Point, board: Scoreboard) -> Step:
 
 def finding(one: Step, margin: float) -> Finding:
     """A gain that is sure to be under the margin is flat, however sure it is to be above zero."""
-    if one.high < margin:
+    if one.high <= margin:
         return "hurts" if one.p < ALPHA and one.mean < -margin else "flat"
     return "helps" if one.p < ALPHA and one.mean > 0 else "unclear"
 
@@ -126,20 +126,27 @@ class Reading:
             return None if short else max(onwards, key=lambda one: np.fmax(one.high, one.mean))
 
         def flat_from(start: Point) -> bool:
-            return bool((most := most_from(start)) and most.high < self.margin)
+            return bool((most := most_from(start)) and most.high <= self.margin)
 
         # Enough is a point that a gain leads to and none leads from. Without any gain, it is one
         # that looks no better than the first. Of those, the first with a flat rest says the most.
-        first, last, rising = curve.points[0], curve.points[-1], shown("helps")
-        starts = [p for p in curve.points if p in [s.after for s in rising]]
+        first, last = curve.points[0], curve.points[-1]
+        records = [
+            p
+            for i, p in enumerate(curve.points)
+            if all(p.error < q.error for q in curve.points[:i])
+        ]
+        rising = [one for one in shown("helps") if one.after in records]
+        starts = [p for p in records if p in [s.after for s in rising]]
         starts = [p for p in starts if p not in [s.before for s in rising]]
-        starts = starts or [p for p in curve.points if not first.error - p.error >= self.margin]
+        alike = [p for p in curve.points[1:] if abs(first.error - p.error) < self.margin]
+        starts = starts or [first, *alike]
         start = next(filter(flat_from, starts), starts[0])
         gain = next((one for one in rising if one.after == start), None)
         further = most_from(start)
-        losses = [one for one in shown("hurts") if not gain or int(one.before.at) >= int(start.at)]
-        if losses and further and further.mean < self.margin:
-            further = losses[0]
+        losses = (one for one in shown("hurts") if not gain or int(one.before.at) >= int(start.at))
+        if (loss := next(losses, None)) and further and further.mean < self.margin:
+            further, loss = loss, None
         rest = finding(further, self.margin) if further else None
         settling = self._settling(further) if further and rest == "unclear" else {}
         lead = gain or further
@@ -149,7 +156,7 @@ class Reading:
             change=[str(lead.before.at), str(lead.after.at)],
             pairs=[(lead.before.model, lead.after.model)],
             finding=finding(lead, self.margin),
-            trend=Trend(curve=curve, gain=gain, rest=rest, further=further, **settling),
+            trend=Trend(curve=curve, gain=gain, rest=rest, further=further, loss=loss, **settling),
             **lead.model_dump(include={"mean", "low", "high", "p"}),
         )
 
@@ -157,7 +164,7 @@ class Reading:
         """How far the interval must shrink to leave out zero, or the margin, if its middle stays.
         Noise falls as the root of the rows."""
         # Showing a gain takes room for the adjustment, which about doubles the variance.
-        room = max(unclear.mean / np.sqrt(2), self.margin - max(unclear.mean, 0))
+        room = max(unclear.mean / np.sqrt(2), self.margin - unclear.mean)
         if not (shrink := (unclear.high - unclear.mean) / room if room > 0 else np.nan) > 0:
             return {}
         pair = unclear.before.model, unclear.after.model

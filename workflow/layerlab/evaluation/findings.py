@@ -55,7 +55,7 @@ class Step(Gap):
     after: Point
 
     def share(self, fall: float) -> float:
-        return fall / self.before.error if self.before.error else 0.0
+        return min(fall / self.before.error, 1) if self.before.error else 0.0
 
 
 class Trend(Facts):
@@ -65,6 +65,7 @@ class Trend(Facts):
     gain: Step | None  # from the first point to the smallest that is enough
     rest: Finding | None  # None if no larger network was tried
     further: Step | None  # the loss if `rest` hurts; or else the largest gain not ruled out
+    loss: Step | None  # one that is shown, beside an unclear rest
     repeats_settle: int | None = None  # an unclear rest
     rows_to_settle: int | None = None
 
@@ -85,6 +86,7 @@ class Sweep(Facts):
     sets: int
     best: str
     alike: list[str]  # the values not shown to be worse
+    failed: list[str]  # those under which most replicates failed
 
 
 class Learning(Facts):

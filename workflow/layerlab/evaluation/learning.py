@@ -36,8 +36,8 @@ def with_learning(verdict: Verdict, study: StudyRuns, fewer: dict[str, ModelRuns
     learning = Learning(
         curves=curves,
         doubling=doubling,
-        finding=finding(doubling, verdict.margin),
-        draws_level_at=_level_at(means, rows[-1]),
+        finding=(found := finding(doubling, verdict.margin)),
+        draws_level_at=_level_at(means, rows[-1]) if found == "helps" else None,
     )
 
     # The final model learns from all rows, and the folds' models from only some.

@@ -16,6 +16,7 @@ from layerlab.config.networks import Network, layers_text
 from layerlab.config.schema import Effort, Verdict
 from layerlab.data.dimensions import Dimensions
 from layerlab.errors import LayerlabError
+from layerlab.evaluation.curves import SHORTEST_STRETCH
 from layerlab.evaluation.rounds import Round
 from layerlab.evaluation.scoreboard import Scoreboard
 from layerlab.evaluation.selection import Candidates, choose, margin_of
@@ -30,7 +31,7 @@ FURTHER_WORK = {"quick": 0, "standard": 2, "thorough": 12}  # in multiples of th
 HOPELESS, PROVEN = 0.05, 0.002
 WORTH_FOLLOWING = 0.2  # share of the margin
 STRONG_DEPTHS, STRONG_WIDTHS, STRONG_PARAMETERS = (2, 4), (128, 256), 1_000_000
-NEIGHBOUR = 1.9  # networks nearer than this in width or depth show no slope
+NEIGHBOUR = 1.9  # ratio of widths or depths; between nearer networks, a slope is easily missed
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,13 @@ class Standings:
 
     board: Scoreboard
     epochs: dict[str, float]  # on average
+    broken: set[str]  # in most replicates
     best: str
     margin: float
 
     def hopeless(self, name: str, level: float) -> bool:
         gap = self.board.gap(name, self.best)
-        return gap.mean > self.margin and gap.p < level
+        return gap.mean > self.margin and (gap.p < level or name in self.broken)
 
     def falls_from(self, name: str) -> bool:
         """Whether the error falls from this network to the best by more than noise."""
@@ -152,7 +154,8 @@ def _standings(study: StudyRuns, names: list[str], settings: Verdict) -> Standin
     best = names[
         choose(errors, Candidates(names, *map(np.array, (sizes, failed))), study.design)[0]
     ]
-    return Standings(board, epochs, best, margin_of(settings, board.errors[best]))
+    broken = {name for name, share in zip(names, failed, strict=True) if share > 0.5}
+    return Standings(board, epochs, broken, best, margin_of(settings, board.errors[best]))
 
 
 def _beyond(
@@ -169,10 +172,10 @@ def _beyond(
         depths = {shape.depth: shape for shape in family}
 
     def falls(line: dict[int, Shape], own: int, upwards: bool) -> bool:
-        """From the best's neighbour on one side."""
+        """From the best's neighbours on one side, out to half or twice its size."""
         ratios = {(own / at if upwards else at / own): shape for at, shape in line.items()}
-        inner = [ratio for ratio in ratios if ratio >= NEIGHBOUR]
-        return bool(inner) and ratios[min(inner)] in sloping
+        reach = min((ratio for ratio in ratios if ratio >= NEIGHBOUR), default=NEIGHBOUR)
+        return any(SHORTEST_STRETCH <= r <= reach and s in sloping for r, s in ratios.items())
 
     wider, deeper = falls(widths, width, True), falls(depths, depth, True)
     if wider and width == max(widths):

@@ -66,10 +66,11 @@ def make_verdict(
     strong = networks.popitem()[0] if search and search.contender else None
     # Sorted, so that ties do not depend on the order of the config.
     names = sorted(name for name in networks if networks[name].replicates == len(design.split))
+    failed = {name: one.failed / one.replicates for name, one in networks.items()}
     candidates = Candidates(
         names,
         np.array([networks[name].parameters for name in names]),
-        np.array([networks[name].failed / len(design.split) for name in names]),
+        np.array([failed[name] for name in names]),
     )
     best, recommended = (
         names[i] for i in choose(np.array([errors[name] for name in names]), candidates, design)
@@ -109,7 +110,7 @@ def make_verdict(
         test_ratio=design.test_ratio,
         effects=[*reading.effects(shapes), *effects(networks, board)],
         curves=shapes,
-        sweeps=[*sweeps(configured, board)],
+        sweeps=[*sweeps(configured, failed, board)],
         edge=None if search else grid_edges(networks, best),
         remedies=failures.REMEDIES,
         thresholds=Thresholds(

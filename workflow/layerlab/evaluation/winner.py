@@ -26,13 +26,14 @@ def winner(study: StudyRuns, verdict: Verdict, unstorable: Sequence[str] = ()) -
     weighted = any(network.settings.class_weight != "none" for network in verdict.networks)
     balanced = weighted and verdict.metric in ("balanced_accuracy", "f1")
     final, unseen = choose_and_score(study, _kinds(verdict, unstorable), verdict.metric, balanced)
+    calibrated = study.table.classes and not balanced
     alone = Candidates(["winner"], np.zeros(1), np.zeros(1))
     draws = corrected_estimate(study, alone, verdict.metric, lambda _: unseen)
     return Winner(
         members=final.weights,
         sharpness=final.sharpness,
         balanced=balanced,
-        calibration=calibration(study.actual, unseen).tolist() if study.table.classes else [],
+        calibration=calibration(study.actual, unseen).tolist() if calibrated else [],
         unstorable=list(unstorable),
         **dict(promise(study, draws, unseen)),
     )
@@ -67,17 +68,17 @@ def choose_and_score(
 
     def judge_of(lines: np.ndarray) -> Judge:
         shares = 1 / np.bincount(actual[lines])[actual[lines]] if balanced else np.ones(len(lines))
-        return Judge(actual[lines], units[lines], shares, absolute=metric == "mae")
+        return Judge(actual[lines], units[lines], shares, metric)
 
     judges, load = [*map(judge_of, learnt)], lru_cache(len(kinds) + 1)(study.predicted)
-    losses = {
-        name: [judge.loss(load(name)[lines]) for judge, lines in zip(judges, learnt, strict=True)]
+    errors = {
+        name: [judge.error(load(name)[lines]) for judge, lines in zip(judges, learnt, strict=True)]
         for names in kinds
         for name in names
     }
     blends, unseen = [], np.zeros(load(kinds[0][0]).shape)
     for place, (judge, lines) in enumerate(zip(judges, learnt, strict=True)):
-        names = [min(names, key=lambda name: losses[name][place]) for names in kinds]
+        names = [min(names, key=lambda name: errors[name][place]) for names in kinds]
         calibrate = bool(study.table.classes) and not balanced
         blends.append(blend({name: load(name)[lines] for name in names}, judge, calibrate))
         if place < len(held):

@@ -9,7 +9,7 @@ from layerlab.config.table import Reading
 from layerlab.data.table import Table
 from layerlab.export.describing import all_rows, described
 from layerlab.fitted import LinearModel, TreeModel
-from layerlab.models.baselines import on_all_rows
+from layerlab.models.baselines import class_factors, on_all_rows
 from layerlab.models.runs import ModelRuns
 from layerlab.predict.description import Description
 
@@ -21,6 +21,6 @@ def final_baseline(
     facts = {"kind": "trees" if isinstance(model, TreeModel) else "linear", "status": "ok"}
     description = described(facts, table, reading, model.preparation, scaling)
     if runs.evidence["balanced"].mean() > 0.5:
-        factors = 1 / table.task.constant(table.y, 1)[0]
+        factors = class_factors(table, np.arange(len(table.rows)))
         description = replace(description, class_factors=factors.tolist())
     return model, description

@@ -29,18 +29,24 @@ def install_mixture(
     winner: Winner, weights: list[Path], descriptions: list[Path], folder: Path
 ) -> str | None:
     """Members are named for their content, and model.json comes last. So the folder always holds
-    one whole winner. Returns a warning if a member diverged."""
-    new = [Description.load(path.parent, path.name) for path in descriptions]
+    one whole winner. Returns a warning if a member failed."""
+    new = {
+        name: (file, Description.load(path.parent, path.name))
+        for name, file, path in zip(winner.members, weights, descriptions, strict=True)
+    }
     warning, members, earlier = None, [], _members(folder)
-    for name, one in zip(winner.members, new, strict=True):
-        if one.network["status"] == "diverged":
-            warning = f"Warning: network {name!r} diverged when trained on all rows."
-            if earlier:
-                return f"{warning} {folder} keeps the winner of an earlier run."
-    for (name, weight), file, one in zip(winner.members.items(), weights, new, strict=True):
+    sound = [name for name, (_, one) in new.items() if one.network["status"] == "ok"]
+    if failed := [name for name in new if name not in sound]:
+        warning = f"Warning: network {failed[0]!r} failed when trained on all rows."
+        if not sound and earlier and all(map(_works, earlier)):
+            return f"{warning} {folder} keeps the winner of an earlier run."
+        warning += " The winner goes without it." * bool(sound)
+    total = sum(winner.members[name] for name in sound or new)
+    for name in sound or new:
+        file, one = new[name]
         own = folder / digest(name, checksum(file), asdict(one))
         _write(file, one, name, own / one.file, own / DESCRIPTION_FILE)
-        members.append(Member(name, weight, own.name))
+        members.append(Member(name, round(winner.members[name] / total, 12), own.name))
     Mixture(members, winner.sharpness).save(folder / DESCRIPTION_FILE)
     for stale in earlier - _members(folder):
         for file_name in (DESCRIPTION_FILE, *FILES.values()):

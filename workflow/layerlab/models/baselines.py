@@ -18,6 +18,7 @@ from layerlab.models.runs import ModelRuns
 
 Learner = Callable[..., tuple[LinearModel | TreeModel, list[float]]]
 LEARNERS: dict[str, Learner] = {"linear": linear.fit, "boosting": trees.fit}
+FEWEST_BALANCED = 20  # rows; the probability of a rarer class is mostly noise, not to be blown up
 CHOICES = 2  # the most numbers that a learner chooses
 
 
@@ -77,18 +78,20 @@ def run(model: Baseline, table: Table, rows: Replicate, balance_for: str | None 
     if not table.classes:
         return Outcome(table.task.decode(outputs, scaling), choice)
 
-    shares = table.task.constant(y[rows.seen], len(wanted))
-    plain = shares.copy()
+    plain = table.task.constant(y[rows.seen], len(wanted))
     plain[:, present] = outputs
     if not balance_for:
         return Outcome(table.task.decode(plain, scaling), choice)
-    # Dividing by the classes' shares gives what training with balanced weights aims at.
-    balanced = plain.copy()
-    balanced[:, present] /= shares[:, present] * len(present)
-    both = [table.task.decode(one, scaling) for one in (plain, balanced)]
+    both = [table.task.decode(plain * one, scaling) for one in (1, class_factors(table, rows.seen))]
     scores = [metrics.score(balance_for, y[tuning], one[: len(tuning)]) for one in both]
     before, after = metrics.as_error(balance_for, np.array(scores))
     return Outcome(both[int(after < before)][len(tuning) :], choice, bool(after < before))
+
+
+def class_factors(table: Table, rows: np.ndarray) -> np.ndarray:
+    """Dividing by the classes' shares gives what training with balanced weights aims at."""
+    counts = np.bincount(table.y[rows], minlength=len(table.classes))
+    return (len(rows) / np.maximum(counts, FEWEST_BALANCED)).astype(np.float32)
 
 
 def on_all_rows(

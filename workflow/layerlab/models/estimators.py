@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,14 +21,20 @@ from layerlab.files import checksum, digest
 
 @dataclass(frozen=True)
 class Checked:
-    code: str  # a digest of its module and its package's version
+    code: str  # a digest of its module, the user's other modules, and its package's version
     task: TaskName | None  # if it says
+    probabilities: bool
 
     def require(self, task: TaskName, key: str) -> None:
         if self.task not in (None, task):
             raise LayerlabError(
                 f"{key} is for {self.task}, and this study is {task}. Choose another, or set "
                 "`data.task`."
+            )
+        if task == "classification" and not self.probabilities:
+            raise LayerlabError(
+                f"{key} gives no probabilities (`predict_proba`), which the scores need. Change "
+                "its options, or choose another."
             )
 
 
@@ -50,10 +57,9 @@ def made(own: Estimator) -> Any:
     if all(one.kind != one.VAR_KEYWORD for one in takes.values()):
         for option in sorted(own.options.keys() - takes.keys()):
             raise LayerlabError(f"{name} has no option {option!r}. {suggest(option, takes)}")
+    seeded = "random_state" not in takes or any("seed" in option for option in own.options)
     try:
-        model = kind(
-            **{"random_state": 0} | own.options if "random_state" in takes else own.options
-        )
+        model = kind(**({} if seeded else {"random_state": 0}) | own.options)
         if hasattr(model, "_parameter_constraints"):  # scikit-learn would wait until `fit`
             model._validate_params()
     except Exception as error:
@@ -68,17 +74,25 @@ def checked(own: Estimator, key: str) -> Checked:
         model, kind = made(own), None
     except LayerlabError as error:
         raise LayerlabError(f"{key}: {error}") from None
-    with suppress(AttributeError):  # it need not inherit from scikit-learn
+    with suppress(Exception):  # it need not inherit from scikit-learn
         kind = get_tags(model).estimator_type
-    if kind == "classifier" and not hasattr(model, "predict_proba"):
-        raise LayerlabError(
-            f"{key}: with these options, `{own.estimator}` gives no probabilities "
-            "(`predict_proba`), which the scores need. Change its options, or choose another."
-        )
-    package = sys.modules[own.estimator.partition(".")[0]]
-    code = digest(checksum(Path(inspect.getfile(type(model)))), getattr(package, "__version__", ""))
     tasks: dict[object, TaskName] = {"classifier": "classification", "regressor": "regression"}
-    return Checked(code, tasks.get(kind))
+    if kind and kind not in tasks:
+        raise LayerlabError(
+            f"{key}: `{own.estimator}` is a {kind}. Give a classifier or regressor."
+        )
+    files = {Path(inspect.getfile(type(model))), *_users_modules()}
+    version = getattr(sys.modules[own.estimator.partition(".")[0]], "__version__", "")
+    code = digest(sorted(map(checksum, files)), str(version))
+    return Checked(code, tasks.get(kind), hasattr(model, "predict_proba"))
+
+
+def _users_modules() -> Iterator[Path]:
+    """Those imported from the working folder itself, and not from an environment inside it."""
+    for name, module in list(sys.modules.items()):
+        file, top = getattr(module, "__file__", None), Path.cwd() / name.partition(".")[0]
+        if isinstance(file, str) and Path(file).with_suffix("").is_relative_to(top):
+            yield Path(file)
 
 
 def outputs(

@@ -17,6 +17,7 @@ class StudyFacts(Facts):
     verdict: Verdict
     hard: HardRows
     final: FinalNetwork
+    failed_members: list[str]  # of the winner, when trained on all rows
     gradients: GradientComparison | None
     figures: dict[str, str]  # SVG text, by name
     network_figures: dict[str, dict[str, str]]

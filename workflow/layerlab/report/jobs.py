@@ -78,6 +78,7 @@ def gather(
     verdict: Path,
     hard: Path,
     final: Path,
+    members: list[Path],
     gradients: list[Path],
     figures: list[Path],
     network_figures: list[Path],
@@ -85,12 +86,16 @@ def gather(
     study: Study,
     facts: Path,
 ) -> None:
-    """`gradients` holds one file or none, and `network_figures` one for each network."""
+    """`gradients` holds one file or none, and `network_figures` one for each network.
+    `members` describe the winner's."""
     from layerlab.config.networks import resolved
     from layerlab.evaluation.findings import Verdict
     from layerlab.report.facts import StudyFacts
 
     found = Verdict.load(verdict)
+    assert found.winner
+    own = (read_json(member)["network"]["status"] for member in members)
+    statuses = zip(found.winner.members, own, strict=True)
     networks = [network.model for network in found.networks]
     StudyFacts(
         name=name,
@@ -99,6 +104,7 @@ def gather(
         verdict=found,
         hard=read_json(hard),
         final=read_json(final),
+        failed_members=[name for name, status in statuses if status != "ok"],
         gradients=read_json(gradients[0]) if gradients else None,
         figures={key: svg for bundle in figures for key, svg in read_json(bundle).items()},
         network_figures=dict(zip(networks, map(read_json, network_figures), strict=True)),
