@@ -41,8 +41,10 @@ def catboost(x: pd.DataFrame, y: np.ndarray, new: pd.DataFrame, task: str) -> An
 
 
 def realmlp(x: pd.DataFrame, y: np.ndarray, new: pd.DataFrame, task: str) -> Any:
+    import torch
     from pytabkit import RealMLP_TD_Classifier, RealMLP_TD_Regressor
 
+    torch.set_flush_denormal(True)  # decayed weights would otherwise slow it many times over
     medians = x.median(numeric_only=True)  # it refuses gaps in numbers
     x, new, options = x.fillna(medians), new.fillna(medians), {"n_cv": FOLDS, "random_state": 0}
     if task == "regression":

@@ -65,16 +65,16 @@ def shape(name: str, folder: Path) -> None:
 
 def reruns(folder: Path) -> None:
     config = read_yaml(Path(__file__).parents[1] / "config.yaml")
-    iris = config["studies"]["iris"]
+    listed = config["studies"]["diabetes"]
     show("first run", timed_run(config, folder))
     show("nothing to do", timed_run(config, folder))
     config["title"] = "Another title"
     show("title edited", timed_run(config, folder))
-    iris["networks"].append({"layers": [12]})
+    listed["networks"].append({"layers": [12]})
     show("one network added", timed_run(config, folder))
-    iris["networks"].pop()
+    listed["networks"].pop()
     show("one network removed", timed_run(config, folder))
-    iris["verdict"] = {"metric": "accuracy"}
+    listed["verdict"] = {"metric": "mae"}
     show("ranking metric changed", timed_run(config, folder))
 
 

@@ -39,7 +39,7 @@ studies:
     title: The same networks under layerlab's fixed recipe
     data: *table
     seed: 57
-    training: {learning_rate: 0.005}
+    training: {learning_rate: 0.005, target_scale: linear}
     networks:
       - layers: [8, 4]
       - layers: [72, 36]

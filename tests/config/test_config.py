@@ -90,7 +90,7 @@ def test_a_budget_is_met(parameters, depth, embedding, ensemble):
     budget = {"budget": {"parameters": parameters, "depths": [depth]}}
     study = study_of(networks=[budget], training={"embedding": embedding, "ensemble": ensemble})
     layers = resolve(expand("s", study)[0], IRIS)[0].layers
-    sizes = [4 * max(embedding, 1), *layers, 3]
+    sizes = [4 * (embedding + 1), *layers, 3]
     counted = ensemble * sum(
         a * b + b for a, b in [*pairwise(sizes), *[(embedding, embedding)] * 4]
     )

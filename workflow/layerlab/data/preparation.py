@@ -1,7 +1,7 @@
 """Turn a table's columns into network inputs, learning only from the rows given to `fit`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ MOST_MEANS = 32  # classes, the commonest, whose shares stand for a level
 MEAN_FOLDS = 10
 QUANTILE_KNOTS = 64
 FENCE = 3  # in multiples of the central 98% range; values further out are clipped
+PLAIN_REACH = 3  # standard deviations; the bins beside a plain number tell its outliers apart
 MISSING_LEVEL = -1
 LARGEST = 1e38  # that float32 holds
 PERIODS = {"year": 365.2425, "week": 7.0, "day": 1.0}  # days
@@ -30,6 +31,11 @@ class Scale:
     marks_missing: bool
     knots: list[float]  # empty to leave values as they are
     scaled: list[float]
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        part = _part(values[:, self.column], self.part)
+        filled = np.where(np.isnan(part), self.fill, part)
+        return np.interp(filled, self.knots, self.scaled) if self.knots else filled
 
 
 @dataclass(frozen=True)
@@ -70,30 +76,35 @@ class Means:
 
 @dataclass(frozen=True)
 class Preparation:
-    """Inputs are the scaled numbers, then marks for missing values, categories, and means."""
+    """Inputs are the scaled numbers, then marks for missing values, the plain numbers beside
+    binned ones, categories, and means."""
 
     scales: list[Scale]
     categories: list[Levels]
     means: list[Means] = field(default_factory=list)
+    plain: list[Scale] = field(default_factory=list)
 
     @classmethod
     def fit(cls, table: Table, rows: np.ndarray, scaling: str, bins: int = 0) -> Self:
-        """With `bins`, a number becomes its position among that many quantile bins."""
-        scales, categories, means = [], [], []
+        """With `bins`, a number becomes its position among that many quantile bins. It is also
+        given plainly, as bins bend the sums and differences that some targets hang on."""
+        scales, categories, means, plain = [], [], [], []
         for position in table.positions("feature"):
             column, values = table.columns[position], table.values[:, position][rows]
             if column.type != "category":
                 parts = {part: _part(values, part) for part in _parts(column)}
-                scales += [
-                    _fit_scale(position, part, numbers, scaling, bins, column.type == "date")
-                    for part, numbers in parts.items()
-                    if _varies(numbers)
-                ]
+                is_date = column.type == "date"
+                for part, numbers in (item for item in parts.items() if _varies(item[1])):
+                    scales.append(_fit_scale(position, part, numbers, scaling, bins, is_date))
+                    if bins:
+                        plain.append(
+                            _tamed(_fit_scale(position, part, numbers, "standard", 0, is_date))
+                        )
             elif _varies(values):
                 categories.append(Levels(position, _common_codes(values)))
                 if len(np.unique(values)) > MOST_LEVELS:
                     means.append(Means.fit(position, values, _targets(table, rows)))
-        return cls(scales, categories, means)
+        return cls(scales, categories, means, plain)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -101,6 +112,7 @@ class Preparation:
             [Scale(**scale) for scale in stored["scales"]],
             [Levels(**levels) for levels in stored["categories"]],
             [Means(**means) for means in stored.get("means", [])],
+            [Scale(**scale) for scale in stored.get("plain", [])],
         )
 
     @property
@@ -109,6 +121,7 @@ class Preparation:
         return [
             *(scale.column for scale in self.scales),
             *(scale.column for scale in self.scales if scale.marks_missing),
+            *(scale.column for scale in self.plain),
             *(levels.column for levels in self.categories for _ in levels.codes),
             *(means.column for means in self.means for _ in means.means),
         ]
@@ -150,13 +163,11 @@ class Preparation:
         return inputs
 
     def each_input(self, values: np.ndarray) -> Iterator[np.ndarray]:
-        for scale in self.scales:
-            part = _part(values[:, scale.column], scale.part)
-            filled = np.where(np.isnan(part), scale.fill, part)
-            yield np.interp(filled, scale.knots, scale.scaled) if scale.knots else filled
+        yield from (scale.apply(values) for scale in self.scales)
         for scale in self.scales:
             if scale.marks_missing:
                 yield np.isnan(values[:, scale.column])
+        yield from (scale.apply(values) for scale in self.plain)
         for levels in self.categories:
             codes = _codes(values[:, levels.column])
             yield from (codes == code for code in levels.codes)
@@ -230,6 +241,12 @@ def _fit_scale(
             scaled = (knots - inside.mean()) / inside.std()
     marks_missing = part == "value" and len(known) < len(values)
     return Scale(column, part, median, marks_missing, knots.tolist(), scaled.tolist())
+
+
+def _tamed(scale: Scale) -> Scale:
+    scaled = np.clip(scale.scaled, -PLAIN_REACH, PLAIN_REACH)
+    knots = np.interp(scaled, scale.scaled, scale.knots)
+    return replace(scale, knots=knots.tolist(), scaled=scaled.tolist())
 
 
 def _fences(ordered: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ from layerlab.models.architecture import resolve
 from layerlab.models.runs import ModelRuns
 from layerlab.models.shapes import Shape, equal_size
 
-FURTHER_WORK = {"quick": 0, "standard": 2, "thorough": 12}  # in multiples of the opening's
+FURTHER_WORK = {"quick": 0, "standard": 3, "thorough": 12}  # in multiples of the opening's
 # The p-value of a hopeless shortfall; and where it must also bear out the finding on width.
 HOPELESS, PROVEN = 0.05, 0.002
 WORTH_FOLLOWING = 0.2  # share of the margin
@@ -48,12 +48,13 @@ class Standings:
         gap = self.board.gap(name, self.best)
         return gap.mean > self.margin and (gap.p < level or name in self.broken)
 
-    def falls_from(self, name: str) -> bool:
-        """Whether the error falls from this network to the best by more than noise."""
+    def fall_from(self, name: str) -> float:
+        """How far the error falls from this network to the best, if that is more than noise."""
         gaps = self.board.errors[name] - self.board.errors[self.best]
         gaps = gaps[~np.isnan(gaps)]
         noise = np.nan_to_num(self.board.design_for(name, self.best).standard_error(gaps))
-        return bool(len(gaps) and gaps.mean() > max(noise, WORTH_FOLLOWING * self.margin))
+        real = len(gaps) and gaps.mean() > max(noise, WORTH_FOLLOWING * self.margin)
+        return float(gaps.mean()) if real else 0.0
 
 
 def next_round(
@@ -98,9 +99,9 @@ def next_round(
             total += costs.seconds(architecture, training, table.rows, replicates)
         return total
 
-    sloping = {s for s in last.shapes if standings.falls_from(way.shaped(*s).name)}
-    wanted = sorted(set(_beyond(best, last.shapes, sloping, table)) - set(last.shapes))
-    wanted.sort(key=seconds)
+    falls = {shape: standings.fall_from(way.shaped(*shape).name) for shape in last.shapes}
+    steepest = sorted(_beyond(best, falls, table), key=lambda slope_and_shape: -slope_and_shape[0])
+    wanted = [*dict.fromkeys(shape for _, shape in steepest if shape not in last.shapes)]
     opening, further = last.shapes[: last.opening], last.shapes[last.opening :]
     left = FURTHER_WORK[effort] * sum(map(seconds, opening)) - sum(map(seconds, further))
     # Once a shape is refused none follows, so a higher effort trains all that a lower one does.
@@ -159,36 +160,39 @@ def _standings(study: StudyRuns, names: list[str], settings: Verdict) -> Standin
 
 
 def _beyond(
-    best: Shape, tried: list[Shape], sloping: set[Shape], table: Dimensions
-) -> Iterator[Shape]:
-    """The shapes past each edge on which the best lies, where the error is still falling."""
+    best: Shape, falls: dict[Shape, float], table: Dimensions
+) -> Iterator[tuple[float, Shape]]:
+    """The shapes past each edge on which the best lies, if the error is still falling there, each
+    with that slope. `falls` has every shape that was tried."""
     depth, width = best
-    widened = Shape(depth, 2 ** round(math.log2(2 * width)))
-    family = [shape for shape in tried if shape == equal_size(shape.depth, table)]
-    widths = {shape.width: shape for shape in tried if shape.depth == depth}
-    depths = {shape.depth: shape for shape in tried if shape.width == width}
-    by_family = best in family and len(depths) == 1
-    if by_family:
+    family = [shape for shape in falls if shape == equal_size(shape.depth, table)]
+    widths = {shape.width: shape for shape in falls if shape.depth == depth}
+    depths = {shape.depth: shape for shape in falls if shape.width == width}
+    if by_family := best in family and len(depths) == 1:
         depths = {shape.depth: shape for shape in family}
 
-    def falls(line: dict[int, Shape], own: int, upwards: bool) -> bool:
-        """From the best's neighbours on one side, out to half or twice its size."""
+    def slope(line: dict[int, Shape], own: int, upwards: bool) -> float:
+        """Per doubling, from the best's neighbours on one side, out to half or twice its size."""
         ratios = {(own / at if upwards else at / own): shape for at, shape in line.items()}
         reach = min((ratio for ratio in ratios if ratio >= NEIGHBOUR), default=NEIGHBOUR)
-        return any(SHORTEST_STRETCH <= r <= reach and s in sloping for r, s in ratios.items())
+        near = (
+            falls[s] / math.log2(r) for r, s in ratios.items() if SHORTEST_STRETCH <= r <= reach
+        )
+        return max(near, default=0)
 
-    wider, deeper = falls(widths, width, True), falls(depths, depth, True)
+    wider, deeper = slope(widths, width, True), slope(depths, depth, True)
+    widened = Shape(depth, 2 ** round(math.log2(2 * width)))
     if wider and width == max(widths):
-        yield widened
-    if falls(widths, width, False) and width == min(widths) > 1:
-        yield Shape(depth, 2 ** round(math.log2(width / 2)))
+        yield wider, widened
+    if (narrower := slope(widths, width, False)) and width == min(widths) > 1:
+        yield narrower, Shape(depth, 2 ** round(math.log2(width / 2)))
     if deeper and depth == max(depths) <= limits.DEPTH / 2:
-        yield equal_size(2 * depth, table)
-        yield from [] if by_family else [Shape(2 * depth, width)]
-    if falls(depths, depth, False) and depth == min(depths) > 1:
-        yield Shape(depth // 2, width)
+        yield deeper, equal_size(2 * depth, table)
+        yield from [] if by_family else [(deeper, Shape(2 * depth, width))]
+    if (shallower := slope(depths, depth, False)) and depth == min(depths) > 1:
+        yield shallower, Shape(depth // 2, width)
     # A best that is alone at its width or its depth lies on an edge whose slope is not known.
     if wider and len(depths) == 1:
-        yield Shape(depth // 2 or 2, width)
+        yield 0, Shape(depth // 2 or 2, width)
     if deeper and max(widths) < NEIGHBOUR * min(widths):
-        yield widened
+        yield 0, widened

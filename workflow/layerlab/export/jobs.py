@@ -26,9 +26,7 @@ def refit(
 
     own, units = Table.load(table), Splits.load(splits).units
     final = final_model(network, reading, own, units, ModelRuns.load(runs), threads)
-    with replacing(weights) as scratch:
-        final.model.save(scratch)
-    final.description.save(description)
+    final.save(weights, description)
     final.facts(own).save(facts)
 
 
@@ -49,9 +47,7 @@ def network_member(
 
     folds, units = ModelRuns.load(runs), Splits.load(splits).units
     final = final_model(enlarged(network, folds), reading, Table.load(table), units, folds, threads)
-    with replacing(weights) as scratch:
-        final.model.save(scratch)
-    final.description.save(description)
+    final.save(weights, description)
 
 
 def baseline_member(

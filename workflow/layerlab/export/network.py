@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 
 import keras
 import numpy as np
@@ -16,7 +17,8 @@ from layerlab.data.table import Table
 from layerlab.export.describing import all_rows, described
 from layerlab.export.facts import FinalNetwork
 from layerlab.export.importance import importance
-from layerlab.models.architecture import Architecture, resolve
+from layerlab.files import replacing
+from layerlab.models.architecture import EMBEDDED_GAIN, Architecture, resolve
 from layerlab.models.runs import ModelRuns
 from layerlab.models.training.compile_cache import compiling
 from layerlab.models.training.inspection import diagnose, spread_rows
@@ -37,6 +39,11 @@ class Final:
     prepared: PreparedReplicate
     architecture: Architecture
     weights: np.ndarray  # ensemble members × parameters
+
+    def save(self, weights: Path, description: Path) -> None:
+        with replacing(weights) as scratch:
+            self.model.save(scratch)
+        self.description.save(description)
 
     def facts(self, table: Table) -> FinalNetwork:
         inputs, diagram = importance(
@@ -156,7 +163,7 @@ def _embedded(
     layer = keras.layers.EinsumDense(
         "rnb,nbu->rnu", (numbers, architecture.embedded_units), "relu", bias_axes="nu"
     )
-    embedded = keras.layers.Flatten()(layer(filled))
+    embedded = keras.layers.Flatten()(keras.layers.Rescaling(EMBEDDED_GAIN)(layer(filled)))
     layer.set_weights(parts[-2:])
     if architecture.inputs == numbers:
         return embedded

@@ -20,6 +20,7 @@ ROWS_PER_BIN = 128
 MOST_BINS = 1024  # over all numbers, for `embedding: auto`
 EMBEDDED_UNITS = 16
 SCALE_GAIN = 6  # input scales learn so much faster than other weights (Holzmüller et al., 2024)
+EMBEDDED_GAIN = 0.4  # so that a number's many units do not drown its plain value
 BUDGET_TOLERANCE = 0.1
 AUTO_BUDGET_LAYERS = (64, 64)
 Weights = TypeVar("Weights", bound=Any)
@@ -108,7 +109,7 @@ def resolve(network: Network, table: Dimensions) -> tuple[Architecture, Training
     """Raises if the network does not suit the table, or is too large."""
     training = _settled(network, table)
     architecture = Architecture(
-        inputs=table.inputs,
+        inputs=table.inputs + table.numbers * bool(training.embedding),
         numbers=table.numbers,
         layers=network.layers or AUTO_BUDGET_LAYERS,
         outputs=table.task.outputs,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import keras
 import tensorflow as tf
 
-from layerlab.models.architecture import Architecture
+from layerlab.models.architecture import EMBEDDED_GAIN, Architecture
 
 # Below this many multiplications, calling a matrix routine costs more than the product.
 TINY_PRODUCT = 512
@@ -63,7 +63,7 @@ def _embedded(architecture: Architecture, parts: list[tf.Tensor], inputs: tf.Ten
     numbers, (kernels, biases) = architecture.numbers, parts[-2:]
     positions = tf.transpose(inputs[:, :, :numbers], (0, 2, 1))[..., None]
     filled = tf.clip_by_value(positions - tf.range(architecture.bins, dtype=inputs.dtype), 0, 1)
-    units = tf.nn.relu(tf.matmul(filled - 0.5, kernels) + biases[:, :, None])
+    units = EMBEDDED_GAIN * tf.nn.relu(tf.matmul(filled - 0.5, kernels) + biases[:, :, None])
     if scales is not None:
         units *= scales[:, 0, :numbers, None, None]
     shape = (tf.shape(inputs)[0], tf.shape(inputs)[1], numbers * architecture.embedded_units)
