@@ -336,5 +336,5 @@ def test_tuning_decays_a_noisy_table_and_frees_a_clean_one():
         decayed.outcomes["weight_decay"]
     ) == {1}
     assert np.median(decayed.outcomes["epochs"] - decayed.outcomes["kept_epoch"]) < 10
-    setting, rates = typical_schedule(free)
+    setting, rates, _ = typical_schedule(free)
     assert setting == Setting(0.012, 0.1) and rates[0] == pytest.approx(0.012)

@@ -98,4 +98,4 @@ def test_init_writes_a_time_split_for_rows_that_drift(tmp_path):
     frame.to_csv(tmp_path / "t.csv", index=False)
     assert "drifts" in init(str(tmp_path / "t.csv"), "y", None, {}, tmp_path / "c.yaml")
     split = load_config([tmp_path / "c.yaml"]).studies["t"].split
-    assert (split.method, split.time, split.repeats) == ("time", "day", 1)
+    assert (split.method, split.time, split.sized(90).repeats) == ("time", "day", 1)

@@ -17,7 +17,7 @@ from layerlab.files import checksum, read_json, write_json
 
 # 1 had no `separator` or `renamed`, and no `unit` or `kept` for its columns.
 # 2 had no `network_sha256`, `target_floor` or means of levels, and is read as `Column.legacy` says.
-# 3 had no `target_log`, `class_factors` or plain numbers beside binned ones, and held only networks.
+# 3 had no `target_log`, `class_factors` or `plain` numbers, and held only networks.
 FORMAT_VERSION = 4
 NETWORK_FILE = "model.keras"
 FILES = {"network": NETWORK_FILE, "trees": "model.cbm", "linear": "model.npy"}  # by kind
