@@ -10,6 +10,7 @@ host_target = workflow.default_target  # of a Snakefile that uses this one as a 
 
 include: "workflow/rules/launch.smk"
 include: "workflow/rules/names.smk"
+include: "workflow/rules/choices.smk"
 include: "workflow/rules/needs.smk"
 include: "workflow/rules/receipts.smk"
 include: "workflow/rules/data.smk"

@@ -57,7 +57,8 @@ def test_a_full_disk_keeps_the_model_and_the_report(finished):
     def too_small_for_the_model():
         resource.setrlimit(resource.RLIMIT_FSIZE, (600_000,) * 2)
 
-    output = run(finished.command(), finished.folder, False, preexec_fn=too_small_for_the_model)
+    command = finished.command("--keep-going")
+    output = run(command, finished.folder, False, preexec_fn=too_small_for_the_model)
     assert "The disk is full" in output and finished.model == model
     assert finished.json("s/verdict.json")["best"] == "400-400" and "out of date" in finished.report
 

@@ -142,7 +142,7 @@ def test_object_storage_gives_the_local_results(undisturbed, bucket, tmp_path):
     assert stored("s/runs.csv") == (undisturbed.results / "s/runs.csv").read_bytes()
     assert stored("report.html").decode() == undisturbed.report
     assert stored("s/model/model.keras") and stored("s/figures/confusion.svg")
-    assert len(list(tmp_path.glob("node-*/"))) == 2 and not (folder / "results").exists()
+    assert len(list(tmp_path.glob("node-*/"))) == 3 and not (folder / "results").exists()
     assert "Nothing to be done" in run_remotely()
 
     config["studies"]["s"]["networks"] = [{"layers": [4], "name": "kept"}]

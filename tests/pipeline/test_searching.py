@@ -68,7 +68,10 @@ def test_a_killed_search_resumes_and_more_effort_reuses_less_on_any_cores(search
 
 
 @pytest.mark.skipif("LAYERLAB_SLURM" not in os.environ, reason="needs SLURM: see .ci/with-slurm")
-def test_a_cluster_searches_alike(searched, tmp_path):
+def test_a_cluster_searches_alike(tmp_path):
     checks = "--slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2"
-    cluster = searching(tmp_path).run("--profile", str(ROOT / "profiles/slurm"), *checks.split())
-    assert cluster.json("s/verdict.json") == searched.json("s/verdict.json")
+    local, cluster = (searching(tmp_path / name, effort="quick") for name in ("local", "cluster"))
+    local.run("results/s/runs.csv")
+    cluster.run("results/s/runs.csv", "--profile", str(ROOT / "profiles/slurm"), *checks.split())
+    pd.testing.assert_frame_equal(cluster.runs("s"), local.runs("s"), check_exact=True)
+    assert len(cluster.runs("s").loc["64"]) == 8

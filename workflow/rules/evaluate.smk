@@ -61,15 +61,6 @@ checkpoint verdict:
         general.run(evaluation.judge, log, **input, **params, **output)
 
 
-def learners(wildcards):
-    """The models of the learning curve. A replay trains only what its article did."""
-    chosen = [] if study(wildcards).replay else choices(wildcards.study)
-    return {
-        "runs": runs_files(wildcards, chosen),
-        "fewer": runs_files(wildcards, [one.on_fewer_rows() for one in chosen]),
-    }
-
-
 rule conclude:
     input:
         unpack(learners),

@@ -80,20 +80,3 @@ rule baseline_member:
         reading=lambda wildcards: study(wildcards).data,
     run:
         general.run(exporting.baseline_member, log, **input, **params, **output)
-
-
-def members(output):
-    """An input function: this output for each of the winner's members."""
-
-    def files(wildcards):
-        names = verdict_of(wildcards.study)["winner"]["members"]
-        return [
-            file
-            for one in map(compared(wildcards.study).get, names)
-            for file in planned(
-                getattr(rules, f"{one.kind}_member").output.get(output),
-                **{one.kind: plan(wildcards).key_of(one)},
-            )(wildcards)
-        ]
-
-    return files

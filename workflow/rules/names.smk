@@ -5,7 +5,6 @@
 
 import itertools
 import re
-from dataclasses import replace
 from functools import cache
 
 from snakemake.io import IOFile
@@ -184,19 +183,3 @@ def first_reading(name, table):
     if there or table != table_digest(name):
         return {"read": f"no source of table {table}"}
     return {"read": reading(name).table, "facts": reading(name).facts}
-
-
-@cache
-def verdict_of(name):
-    [wildcards] = filled_in(["table", "verdict"], {"study": name})
-    return stored(outputs_of("verdict", **wildcards).verdict)
-
-
-def choices(name):
-    """The recommended network, and the best baseline if there is one."""
-    verdict = verdict_of(name)
-    return [compared(name)[verdict[k]] for k in ("recommended", "best_baseline") if verdict[k]]
-
-
-def chosen_digest(name):
-    return plans[name].key_of(choices(name)[0])

@@ -1,30 +1,6 @@
 # A round trains what the one before it asked for, and asks for more or stops.
 
 from layerlab.evaluation import jobs as evaluation
-from layerlab.evaluation.rounds import Round
-
-
-@cache
-def round_of(name, number):
-    table = table_digest(name)
-    if number == 0:
-        return Round.first(dimensions(name, table))
-    [search] = plans[name].keys["search"]
-    file = outputs_of("search", study=name, table=table, search=search, round=number).following
-    return Round.model_validate(stored(file))
-
-
-def last_round(name):
-    rounds = (round_of(name, number) for number in itertools.count())
-    return next(one for one in rounds if one.stopped) if plans[name].searches else None
-
-
-def round_before(wildcards):
-    return round_of(wildcards.study, int(wildcards.round) - 1)
-
-
-def asked_for(wildcards):
-    return plan(wildcards).compared(round_before(wildcards))
 
 
 checkpoint search:

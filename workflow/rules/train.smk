@@ -1,22 +1,6 @@
 from layerlab.models import jobs as models
 
 
-def first_repeat(wildcards):
-    own = assignment(wildcards)
-    return runs_files(wildcards, [replace(own, batch="first")] if own.batch == "rest" else [])
-
-
-def say_progress(wildcards, runs, line):
-    own, place = assignment(wildcards), "search"
-    if own.fewer:
-        place = "learning curve"
-    elif own.batch == "all":
-        keys = model_keys(wildcards.study)["network"]
-        done = sum(Path(runs.replace(wildcards.network, key)).exists() for key in keys)
-        place = f"{done}/{len(keys)}"
-    console.say(f"{wildcards.study} [{place}] {own.name}: {line}")
-
-
 rule train:
     input:
         table=rules.table.output.table,

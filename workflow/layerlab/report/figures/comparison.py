@@ -28,6 +28,7 @@ MOST_GAPS = 30
 
 def comparison_figures(verdict: Verdict, task: Task) -> dict[str, Figure]:
     networks, name = verdict.networks, "test " + metric_name(verdict.metric, task)
+    networks = [n for n in networks if not verdict.strong or n.model != verdict.strong.after.model]
     figures = curve_figures(verdict, task)
     if len(verdict.models) > 1:
         figures["gaps"] = _gaps(verdict, name)
