@@ -79,7 +79,7 @@ def say_progress(wildcards, runs, line):
     own, place = assignment(wildcards), "search"
     if own.fewer:
         place = "learning curve"
-    elif own.batch == "all":
+    elif not plan(wildcards).searches:
         keys = model_keys(wildcards.study)["network"]
         done = sum(Path(runs.replace(wildcards.network, key)).exists() for key in keys)
         place = f"{done}/{len(keys)}"
