@@ -27,8 +27,9 @@ rule all:
     input:
         rules.report.output.html,
         planned(rules.publish.output.published),
-        planned(rules.model.output.model_keras, rules.model.output.model_json),
+        planned(*rules.model.output[:-1]),
         planned(rules.winner.output.folder, rules.figures.output.folder),
+        exported_folders("folder"),
         rules.track.output.receipt if settings.tracking else [],
     localrule: True
 

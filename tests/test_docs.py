@@ -8,7 +8,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from layerlab import limits
-from layerlab.config.loading import read_yaml, validate
+from layerlab.config.loading import read_yaml
+from layerlab.config.mistakes import validate
 from layerlab.config.networks import expand
 from layerlab.config.reference import documents
 from layerlab.config.schema import Config

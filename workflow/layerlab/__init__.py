@@ -7,6 +7,6 @@ from layerlab.installation import SNAKEFILE
 
 import_module("layerlab.predict")  # a folder's first import would take the function's name
 
-from layerlab.api import predict  # noqa: E402
+from layerlab.api import compare, load, predict  # noqa: E402
 
-__all__ = ["SNAKEFILE", "LayerlabError", "predict"]
+__all__ = ["SNAKEFILE", "LayerlabError", "compare", "load", "predict"]

@@ -6,20 +6,35 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
+    from layerlab.comparing import Comparison
+    from layerlab.predict.model import Model
 
-def predict(
-    model: str | os.PathLike[str], table: "str | os.PathLike[str] | pd.DataFrame", **reading: Any
-) -> "pd.DataFrame":
-    """One line per row of `table`, in order: `predicted`, each class's probability, and `note`.
+PathLike = str | os.PathLike[str]
 
-    `model` is a study's folder, for its winner, or a model's own.
 
-    Classes that are numbers or truth values come as such. `note` is empty, unless the row lies far
-    outside the training range.
+def compare(
+    table: "PathLike | pd.DataFrame",
+    target: str | int,
+    folder: PathLike = "study",
+    **keys: Any,
+) -> "Comparison":
+    """Run a study of `table` in `folder`, reusing the work that is there.
 
-    `reading` takes the config's keys for reading a file, such as `encoding="cp1252"`. The
-    result's `attrs["notes"]` names lines that were passed over, and what training never saw.
+    `keys` are a study's, such as `effort="quick"`, or its `data`'s, such as `drop=["notes"]`.
+    `cores=2` limits the run.
     """
-    from layerlab.predict.prediction import predictions
+    from layerlab import comparing
 
-    return predictions(model, table, reading)
+    return comparing.compare(table, target, folder, keys)
+
+
+def load(model: PathLike) -> "Model":
+    """Check and load a study's folder, for its winner, or a model's own."""
+    from layerlab.predict.model import Model
+
+    return Model(model)
+
+
+def predict(model: PathLike, table: "PathLike | pd.DataFrame", **options: Any) -> "pd.DataFrame":
+    """`load(model).predict(table, **options)`, for a single use."""
+    return load(model).predict(table, **options)

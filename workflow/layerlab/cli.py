@@ -5,14 +5,13 @@ import io
 import os
 import re
 import shlex
-import signal
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from layerlab.errors import LayerlabError
-from layerlab.installation import SNAKEFILE, WORKFLOW
+from layerlab.installation import SNAKEFILE, WORKFLOW, require_snakemake
 
 READING_OPTIONS = {
     "encoding": "the text encoding, such as cp1252 or utf-16",
@@ -39,7 +38,6 @@ INIT_OPTIONS = {
     "not_missing": 'a value that only looks like "no value"',
 }
 KEYS = (*READING_OPTIONS, *LIST_OPTIONS, *INIT_OPTIONS, "task")
-OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".json")
 UNUSED_BY_KERAS = ("jax", "matplotlib", "sklearn")  # which would spend seconds on them
 RUN_HELP = """\
 Runs config.yaml on all cores, and writes results/report.html. All flags go to Snakemake, such as
@@ -80,6 +78,7 @@ def _parser() -> argparse.ArgumentParser:
         "-o", "--output", default="predictions.csv", help="a file, or - for stdout"
     )
 
+    predict.add_argument("--explain", action="store_true", help="add each row's main reasons")
     for command, lists in ((init, LIST_OPTIONS | INIT_OPTIONS), (predict, LIST_OPTIONS)):
         for option, meaning in READING_OPTIONS.items():
             command.add_argument(_flag(option), help=meaning)
@@ -106,11 +105,16 @@ def main() -> None:
         keys["units"] = dict(pair.partition("=")[::2] for pair in keys["units"])
     try:
         if arguments.command == "init":
+            require_snakemake()
             from layerlab.starter.command import init
 
             print(init(arguments.source, arguments.target, arguments.old, keys, arguments.output))
         else:
-            _predict(arguments.model, arguments.table, keys, arguments.output)
+            os.environ.setdefault("CUDA_VISIBLE_DEVICES", "-1")  # for models of early formats
+            sys.modules.update(dict.fromkeys(UNUSED_BY_KERAS))  # type: ignore[arg-type]
+            from layerlab.predict.command import predict
+
+            predict(arguments.model, arguments.table, keys, arguments.explain, arguments.output)
     except (LayerlabError, OSError) as error:
         sys.exit(f"layerlab: {_as_options(str(error))}")
     except KeyboardInterrupt:
@@ -155,36 +159,6 @@ def _run(flags: list[str]) -> None:
     ]
     if not any(flag.startswith(("-c", "--cores", "-j", "--jobs", "--profile")) for flag in flags):
         flags = ["--cores", "all", *flags]
+    require_snakemake()
     command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", SNAKEFILE]
     os.execv(sys.executable, [*command, *flags])
-
-
-def _predict(model: Path, table: Path, reading: dict[str, Any], name: str) -> None:
-    """The output is opened as a shell would, so that links, pipes and permissions hold."""
-    output = Path(name)
-    exists = name != "-" and output.exists()
-    if exists and table.exists() and output.samefile(table):
-        raise LayerlabError(f"{output} is the input table. Give another name to --output.")
-    if output.suffix.lower() in OTHER_FORMATS:
-        raise LayerlabError(f"predictions are written as CSV. Give {output.with_suffix('.csv')}.")
-    if exists and (output.is_dir() or not os.access(output, os.W_OK)):
-        cause = "a folder" if output.is_dir() else "read-only"
-        raise LayerlabError(f"{output} is {cause}. Give another name to --output.")
-    to_stdout = name == "-" or (exists and os.path.samestat(output.stat(), os.fstat(1)))
-    os.environ.setdefault("CUDA_VISIBLE_DEVICES", "-1")
-    sys.modules.update(dict.fromkeys(UNUSED_BY_KERAS))  # type: ignore[arg-type]
-    from layerlab.predict.prediction import predictions
-    from layerlab.spreadsheet import stream_csv
-
-    frame = predictions(model, table, reading, typed=False)
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a reader such as `head` may stop early
-    if to_stdout:
-        stream_csv(sys.stdout.buffer, frame)
-        sys.stdout.flush()
-    else:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        stream_csv(output, frame)
-    for note in frame.attrs["notes"]:
-        print(f"Note: {note}", file=sys.stderr if to_stdout else sys.stdout)
-    if not to_stdout:
-        print(f"Wrote {len(frame):,} prediction{'s' * (len(frame) != 1)} to {output}")

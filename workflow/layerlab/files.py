@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -31,16 +32,29 @@ def copy(source: Path, path: Path) -> None:
         shutil.copyfile(source, scratch)
 
 
-def write_text(path: Path, text: str) -> None:
+def write_bytes(path: Path, content: bytes) -> None:
     with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+        scratch.write_bytes(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def plain(value: object) -> Any:
+    """As strict JSON holds it, in which a number that is not finite is null."""
+    text = json.dumps(value, default=lambda numpy_value: numpy_value.tolist())
+    return json.loads(text, parse_constant=lambda _: None)
 
 
 def write_json(path: Path, value: object) -> None:
-    """Write strict JSON, in which a number that is not finite is null."""
-    plain = json.dumps(value, default=lambda numpy_value: numpy_value.tolist())
-    strict = json.loads(plain, parse_constant=lambda _: None)
-    write_text(path, json.dumps(strict, indent=1, ensure_ascii=False) + "\n")
+    write_text(path, json.dumps(plain(value), indent=1, ensure_ascii=False) + "\n")
+
+
+def safe_name(name: str) -> str:
+    """For a file. Names that had to change, or differ only in case, stay apart."""
+    safe = re.sub(r"[^\w= .-]+", "_", name)[:60].strip(". ")
+    return safe if safe == name.lower() else f"{safe}_{digest(name)[:6]}"
 
 
 def read_json(path: Path) -> Any:

@@ -1,11 +1,10 @@
-"""Linear models and boosted trees once they are fitted: how they predict, and their files.
+"""How linear models and boosted trees predict once they are fitted.
 
 Each gives what a network would: probabilities, or one standardised number.
 """
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -21,14 +20,6 @@ class LinearModel:
         sums = self.preparation.apply(values) @ self.weights[:-1] + self.weights[-1]
         return sums if sums.shape[1] == 1 else _softmax(sums)
 
-    def save(self, path: Path) -> None:
-        with path.open("wb") as file:
-            np.save(file, self.weights)
-
-    @classmethod
-    def load(cls, preparation: Preparation, path: Path) -> Self:
-        return cls(preparation, np.load(path))
-
 
 @dataclass(frozen=True)
 class TreeModel:
@@ -43,15 +34,6 @@ class TreeModel:
         return (
             sums if self.numeric else _softmax(np.pad(sums, [(0, 0), (int(sums.shape[1] == 1), 0)]))
         )
-
-    def save(self, path: Path) -> None:
-        self.trees.save_model(str(path))
-
-    @classmethod
-    def load(cls, preparation: Preparation, path: Path, numeric: bool) -> Self:
-        from catboost import CatBoost
-
-        return cls(preparation, CatBoost().load_model(blob=path.read_bytes()), numeric)
 
 
 def _softmax(sums: np.ndarray) -> np.ndarray:

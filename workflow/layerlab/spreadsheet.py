@@ -20,9 +20,23 @@ def write_csv(path: Path, frame: pd.DataFrame) -> None:
         stream_csv(scratch, frame)
 
 
-def stream_csv(stream: Path | IO[bytes], frame: pd.DataFrame) -> None:
+def stream_csv(stream: Path | IO[bytes], frame: pd.DataFrame, header: bool = True) -> None:
     """Write in place, as to a pipe."""
     safe = frame.copy()
     for name in frame.select_dtypes(exclude=["number", "bool"]):
         safe[name] = frame[name].map(as_text)
-    safe.to_csv(stream, index=False, header=[as_text(name) for name in frame.columns])
+    safe.to_csv(stream, index=False, header=header and [as_text(name) for name in frame.columns])
+
+
+def read_csv(path: Path) -> pd.DataFrame:
+    """A table of ours. Only an empty cell is a gap, and a model's name is always text."""
+    frame = pd.read_csv(
+        path, dtype={"model": str, "layers": str}, keep_default_na=False, na_values=[""]
+    )
+
+    def as_it_was(cell: object) -> object:
+        return cell[1:] if isinstance(cell, str) and as_text(cell[1:]) == cell else cell
+
+    texts = frame.select_dtypes(exclude=["number", "bool"])
+    frame[texts.columns] = texts.map(as_it_was)
+    return frame.rename(columns=as_it_was)

@@ -49,6 +49,7 @@ rule table:
     priority: 10**9
     localrule: True
     run:
+        call(plan(wildcards).check, facts=data.TableFacts.load(Path(input.facts)))
         call(data.name_table, **input, **output)
 
 

@@ -22,13 +22,14 @@ rule collect:
         splits=planned(rules.split.output.splits),
         runs=planned(rules.train.output.runs, rules.baseline.output.runs),
     output:
-        history=temp("results/{study}/work/history-{table}-{scores}.parquet"),
-        predictions=temp("results/{study}/work/predictions-{table}-{scores}.parquet"),
+        history=temp("results/{study}/work/history-{table}-{collected}.parquet"),
+        predictions=temp("results/{study}/work/predictions-{table}-{collected}.parquet"),
     log:
-        "results/{study}/logs/collect-{table}-{scores}.log",
+        "results/{study}/logs/collect-{table}-{collected}.log",
     localrule: True
     params:
         names=model_names,
+        costs=lambda wildcards: study(wildcards).verdict.costs,
     run:
         general.run(evaluation.collect, log, **input, **params, **output)
 

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 
 gc.freeze()  # collections would spend a tenth of an idle run on Snakemake's own modules
 
-from layerlab.config.loading import load_config, validate
+from layerlab.config.loading import load_config
+from layerlab.config.mistakes import validate
 from layerlab.config.schema import Config
-from layerlab.data.source import check_source
+from layerlab.data.source import check_source, check_test
 from layerlab.errors import LayerlabError
 from layerlab.installation import WORKFLOW
 from layerlab.models import estimators
@@ -45,7 +46,14 @@ def read_config():
 
 
 general = Workers(
-    ["data.reading", "models.baselines", "evaluation.verdict", "report.figures.answer"]
+    [
+        "data.reading",
+        "models.baselines",
+        "evaluation.verdict",
+        "report.figures.answer",
+        "export.product",
+        "evaluation.hard_rows",
+    ]
 )
 # Keras imports the hidden ones if it can, which takes seconds. Training uses none of them.
 tensorflow = Workers(
@@ -73,5 +81,6 @@ with refusing():
     for name, plan in plans.items():
         elsewhere = in_storage or is_module or not workflow.is_main_process
         check_source(plan.study.data, f"studies.{name}.data.source", elsewhere)
-        for network in plan.networks.values():
-            check_alone(network)
+        check_test(plan.study.data, f"studies.{name}.data.test", elsewhere)
+        for network in [*plan.networks.values(), *plan.exports.values()]:
+            isinstance(network, str) or check_alone(network)

@@ -14,9 +14,9 @@ from layerlab.data.source import file_at, local_path
 from layerlab.files import checksum, digest, read_json
 from layerlab.pipeline.plan import CHANGED
 
-DIGESTS = ["source", "table", *next(iter(plans.values())).keys]
+DIGESTS = ["source", "table", "test", *next(iter(plans.values())).keys]
 # Files with these wildcards depend on which models are compared.
-OF_MODELS = {"network", "baseline", "scores", "verdict", "hard"}
+OF_MODELS = {"network", "baseline", "scores", "collected", "verdict", "tabulated", "hard"}
 workflow_paths = workflow.modifier.path_modifier
 
 
@@ -89,6 +89,7 @@ def filled_in(names, given):
             "source": source_digest,
             "table": table_digest,
             "chosen": chosen_digest,
+            "test": test_digest,
         }.items():
             if key in names and key not in known:
                 known[key] = [find(name)]
@@ -138,7 +139,10 @@ def source_files(name):
     if keys.is_url:
         [url] = plans[name].keys["url"]
         return [checkpoints.download.get(study=name, url=url).output.folder]
-    path = local_path(keys)
+    return user_files(local_path(keys))
+
+
+def user_files(path):
     if not path or "{" in str(path):  # Snakemake would take the brace for a wildcard
         return []
     file = local(str(path)) if in_storage and path.exists() else str(path)
@@ -156,6 +160,24 @@ def source_checksum(name):
         if path and not path.exists():
             check_source(keys, f"studies.{name}.data.source")
         return checksum(path) if path else ""
+
+
+def test_path(name):
+    """The path of `data.test` on this machine."""
+    path = Path(settings.studies[name].data.test).expanduser()
+    return next(map(fetched, user_files(path)), path)
+
+
+@cache
+def test_checksum(name):
+    with refusing():
+        return checksum(test_path(name))
+
+
+def test_digest(name):
+    if not settings.studies[name].data.test:
+        return digest()
+    return digest(test_checksum(name), plans[name].keys["reading"], plans[name].keys["tested"])
 
 
 def source_digest(name):

@@ -3,7 +3,7 @@
 import os
 
 from layerlab.data.dimensions import Dimensions
-from layerlab.models import costs, metrics
+from layerlab.models import costs
 from layerlab.models.architecture import resolve
 from layerlab.pipeline import resources as needs
 
@@ -74,21 +74,23 @@ def refuse_misfits(name, facts):
     """Networks and metrics that cannot suit the table, if it is at hand."""
     own, networks = settings.studies[name], plans[name].networks.values()
     if fetched(facts).exists():
-        size, whole = data.TableFacts.load(Path(facts)).dimensions, True
+        known, whole = data.TableFacts.load(Path(facts)), True
     elif (
         own.verdict.metric != "loss"
+        or own.verdict.costs
         or plans[name].estimators
         or any(isinstance(n.budget, int) for n in networks)
     ):
         if workflow.local_exec and not workflow.dryrun:
             tensorflow.ensure_running()
         with refusing():
-            size, whole = general.run(data.preview, [], data=own.data, settings=own.split)
+            known, whole = general.run(data.preview, [], data=own.data, settings=own.split)
     else:
         return
+    size = known and known.dimensions
     with refusing():
         if size and whole:  # the first rows of a sorted table can pass for classes
-            metrics.check(own.verdict.metric, size.task)
+            plans[name].check(known)
             for baseline, checked in plans[name].estimators.items():
                 checked.require(size.task.name, f"studies.{name}.baselines: {baseline!r}")
         for one in networks if size else []:

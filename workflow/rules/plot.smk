@@ -80,6 +80,32 @@ rule plot_model:
         general.run(reporting.plot_model, log, **input, **output)
 
 
+rule plot_winner:
+    input:
+        product=rules.finish.output.facts,
+    output:
+        figures="results/{study}/work/use-{table}-{chosen}-{product}-{look}.json",
+    log:
+        "results/{study}/logs/use-{table}-{chosen}-{product}-{look}.log",
+    localrule: True
+    run:
+        general.run(reporting.plot_winner, log, **input, **output)
+
+
+rule plot_sketches:
+    input:
+        table=rules.table.output.table,
+        splits=planned(rules.split.output.splits),
+        runs=planned(rules.train.output.runs),
+    output:
+        sketches="results/{study}/work/sketches-{table}-{hard}-{look}.json",
+    log:
+        "results/{study}/logs/sketches-{table}-{hard}-{look}.log",
+    localrule: True
+    run:
+        general.run(reporting.plot_sketches, log, **input, **output)
+
+
 rule plot_gradients:
     input:
         comparison=rules.compare_gradients.output.comparison,
@@ -92,13 +118,25 @@ rule plot_gradients:
         general.run(reporting.plot_gradients, log, **input, **output)
 
 
+rule tabulate:
+    input:
+        dimensions=rules.table.output.dimensions,
+        verdict=planned(rules.verdict.output.verdict),
+    output:
+        markdown="results/{study}/work/summary-{table}-{tabulated}.md",
+        latex="results/{study}/work/summary-{table}-{tabulated}.tex",
+    localrule: True
+    run:
+        call(reporting.tabulate, **input, **output)
+
+
 rule gather:
     input:
         dataset=planned(rules.describe.output.dataset),
-        verdict=planned(rules.conclude.output.answer),
+        verdict=lambda wildcards: planned(final_verdict(wildcards.study))(wildcards),
         hard=planned(rules.hard_rows.output.details),
         final=planned(rules.export.output.facts),
-        members=members("description"),
+        products=of_products(rules.finish.output.facts, "model", "winner"),
         gradients=planned(rules.compare_gradients.output.comparison),
         figures=planned(
             rules.plot_data.output.figures,
@@ -108,11 +146,14 @@ rule gather:
             rules.plot_errors.output.figures,
             rules.plot_model.output.figures,
         ),
-        network_figures=planned(rules.plot_network.output.figures),
+        sketches=planned(rules.plot_sketches.output.sketches),
+        network_figures=panels,
+        winner=of_products(rules.plot_winner.output.figures, "winner"),
     output:
-        facts="results/{study}/work/study-{table}-{source}-{chosen}-{gathered}.json",
+        facts="results/{study}/work/study-{table}-{source}-{chosen}-{test}-{gathered}.json",
     localrule: True
     params:
+        drawn=lambda wildcards: [one.name for one in drawn(wildcards.study)],
         name="{study}",
         study=study,
     run:

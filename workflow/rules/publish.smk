@@ -11,8 +11,10 @@ PUBLISHED = {
     "runs.csv": rules.evaluate.output.csv,
     "history.parquet": rules.collect.output.history,
     "predictions.parquet": rules.collect.output.predictions,
-    "verdict.json": rules.conclude.output.answer,
+    "verdict.json": None,  # the study's `final_verdict`
     "summary.csv": rules.verdict.output.summary,
+    "summary.md": rules.tabulate.output.markdown,
+    "summary.tex": rules.tabulate.output.latex,
     "hard_rows.csv": rules.hard_rows.output.csv,
 }
 
@@ -20,7 +22,7 @@ PUBLISHED = {
 rule publish:
     input:
         unless_current("publish"),
-        made=lambda wildcards: planned(PUBLISHED[wildcards.file]),
+        made=lambda wildcards: planned(published(wildcards)),
     output:
         published=update("results/{study}/{file}"),
         receipt="results/{study}/work/receipts/{file}.json",
@@ -28,9 +30,7 @@ rule publish:
         file="|".join(map(re.escape, PUBLISHED)),
     localrule: True
     params:
-        version=lambda wildcards: version(*PUBLISHED[wildcards.file].get_wildcard_names())(
-            wildcards
-        ),
+        version=lambda wildcards: version(*published(wildcards).get_wildcard_names())(wildcards),
     run:
         outdate_report()
         call(copy, source=input.made, path=output.published)
@@ -40,40 +40,54 @@ rule publish:
 rule model:
     input:
         unless_current("model"),
-        weights=planned(rules.export.output.weights),
-        description=planned(rules.export.output.description),
-        verdict=planned(rules.verdict.output.verdict),
+        archive=of_products(rules.finish.output.archive, "model"),
+        facts=of_products(rules.finish.output.facts, "model"),
     output:
-        model_keras=update("results/{study}/model/model.keras"),
         model_json=update("results/{study}/model/model.json"),
+        model_keras=update("results/{study}/model/model.keras"),
+        model_onnx=update("results/{study}/model/model.onnx"),
         receipt="results/{study}/work/receipts/model.json",
     localrule: True
     params:
-        version=version("verdict", "refit"),
+        version=version("tested"),
     run:
-        outdate_report()
-        files = [fetched(file.apply_wildcards(wildcards)) for file in rules.model.output[:2]]
-        if warning := call(exporting.install_model, **input, files=files):
-            console.say(f"{wildcards.study}: {warning}")
+        files = [fetched(file.apply_wildcards(wildcards)) for file in rules.model.output[:-1]]
+        install(wildcards, input, files[0].parent)
+        files[-1].touch()  # an earlier release's model, if it was kept, has no graph
         sign(output.receipt, params.version)
 
 
 rule winner:
     input:
         unless_current("winner"),
-        weights=members("weights"),
-        descriptions=members("description"),
-        verdict=planned(rules.verdict.output.verdict),
+        archive=of_products(rules.finish.output.archive, "winner"),
+        facts=of_products(rules.finish.output.facts, "winner"),
     output:
         folder=update(directory("results/{study}/winner")),
         receipt="results/{study}/work/receipts/winner.json",
     localrule: True
     params:
-        version=version("verdict", "refit"),
+        version=version("tested"),
     run:
-        outdate_report()
-        if warning := call(exporting.install_winner, **input, folder=output.folder):
-            console.say(f"{wildcards.study}: {warning}")
+        install(wildcards, input, output.folder)
+        sign(output.receipt, params.version)
+
+
+rule exported:
+    input:
+        unless_current("exported"),
+        archive=of_products(rules.finish.output.archive),
+        facts=of_products(rules.finish.output.facts),
+    output:
+        folder=update(directory("results/{study}/models/{exported}")),
+        receipt="results/{study}/work/receipts/models/{exported}.json",
+    wildcard_constraints:
+        exported="|".join(map(re.escape, exports)) or "none",
+    localrule: True
+    params:
+        version=version("tested"),
+    run:
+        install(wildcards, input, output.folder)
         sign(output.receipt, params.version)
 
 
@@ -86,7 +100,7 @@ rule figures:
         receipt="results/{study}/work/receipts/figures.json",
     localrule: True
     params:
-        version=version("gathered"),
+        version=version("gathered", "test"),
     run:
         outdate_report()
         call(reporting.unpack_figures, **input, folder=output.folder)
@@ -102,6 +116,7 @@ rule report:
             rules.winner.output.receipt,
             rules.figures.output.receipt,
         ),
+        exported_folders("receipt"),
         studies=planned(rules.gather.output.facts),
         templates=[ancient(local(str(path))) for path in TEMPLATES],
     output:
@@ -110,7 +125,7 @@ rule report:
     localrule: True
     params:
         title=lambda wildcards: settings.title,
-        version=version("page"),
+        version=version("page", "test"),
     run:
         call(reporting.report, **input, title=params.title, html=output.html)
         sign(output.receipt, params.version)
@@ -156,5 +171,5 @@ rule clean:
     localrule: True
     run:
         for (name, own), facts in zip(plans.items(), input.facts):
-            wanted = {source_digest(name), table_digest(name), *own.digests}
+            wanted = {source_digest(name), table_digest(name), test_digest(name), *own.digests}
             console.say(call(clean, study=Path(facts).parents[1], wanted=wanted))

@@ -65,6 +65,17 @@ def outdate_report():
             html.storage_object.store_object()
 
 
+def install(wildcards, input, folder):
+    outdate_report()
+    if warning := call(exporting.install, **input, folder=folder):
+        console.say(f"{wildcards.study}: {warning}")
+
+
+def published(wildcards):
+    """The pattern of the working file that a fixed name gets."""
+    return PUBLISHED[wildcards.file] or final_verdict(wildcards.study)
+
+
 def sign(receipt, version):
     # The time makes the report follow, even where a version comes back.
     call(write_json, path=receipt, value={"version": version, "time": time.time()})

@@ -118,6 +118,7 @@ def resolved(name: str, study: Study) -> dict[str, Any]:
     """The study with its defaults filled in and no secret, as a config with the same results."""
     keys = study.model_dump(exclude={"training", "networks"}, exclude_none=True)
     keys["data"]["source"] = study.data.shareable
+    keys["data"]["id"] = study.data.id
     keys["split"] = study.split.given
     networks = expand(name, study)
     if study.networks:

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from layerlab.config import schema
-from layerlab.config.loading import section_in
+from layerlab.config.mistakes import section_in
 from layerlab.config.section import choices
 from layerlab.config.table import Data
 

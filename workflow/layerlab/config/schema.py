@@ -26,10 +26,12 @@ AUTO_REPEATS = {500: 4, 2_000: 3, 10_000: 2}  # up to so many rows; beyond them,
 Depth = Annotated[int, Field(ge=1, le=limits.DEPTH)]
 Seed = Annotated[int, Field(ge=0, le=2_000_000_000)]
 Positive = Annotated[float, Field(gt=0)]
-TaskName = Literal["classification", "regression"]
 Effort = Literal["quick", "standard", "thorough"]
 BuiltIn = Literal["constant", "linear", "boosting"]
-Metric = Literal["loss", "accuracy", "balanced_accuracy", "f1", "auc", "rmse", "mae", "r2"]
+Metric = Literal[
+    "loss", "accuracy", "balanced_accuracy", "f1", "auc", "average_precision",
+    "rmse", "mae", "rmsle", "r2",
+]  # fmt: skip
 
 
 class Split(Section):
@@ -257,6 +259,11 @@ def name_of(baseline: Baseline) -> str:
     return baseline if isinstance(baseline, str) else baseline.name
 
 
+def _by_name(costs: object) -> object:
+    """YAML reads a class such as `true` or `1` as no text."""
+    return {str(key): cost for key, cost in costs.items()} if isinstance(costs, dict) else costs
+
+
 class Verdict(Section):
     """How models are ranked."""
 
@@ -264,6 +271,8 @@ class Verdict(Section):
     """The test metric that ranks models. `loss` is log loss or mean squared error."""
     margin: Positive | None = None
     """A gap too small to matter, in the metric's units. The default is 5% of the best error."""
+    costs: Annotated[dict[str, Positive], BeforeValidator(_by_name)] = {}
+    """The cost of missing each class, or else 1. `predicted` is then the cheapest decision."""
 
 
 class Reference(Section):
@@ -309,6 +318,8 @@ class Study(Section):
     """Other models that run on the same replicates, [your own](#an-item-of-baselines) too."""
     verdict: Verdict = Verdict()
     """How models are ranked."""
+    export: Annotated[list[str], BeforeValidator(listed)] = []
+    """Further models to write to `models/NAME/`, by name, such as `boosting` or `64-64`."""
     references: list[Reference] = []
     """Figures from elsewhere, to set beside ours."""
     gradients: Gradients | None = None

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from layerlab.config.section import Count, Section, listed
 
+TaskName = Literal["classification", "regression"]
 ColumnName = int | str
 Columns = Annotated[list[ColumnName], BeforeValidator(listed)]
 
@@ -72,6 +73,10 @@ class Data(Reading):
     """The column to predict: a name, or a 0-based position."""
     sha256: Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")] | None = None
     """The file's checksum, checked when given."""
+    test: Annotated[str, Field(min_length=1)] | None = None
+    """A second file with the same columns, which `model/` and `winner/` are scored on once."""
+    id: ColumnName | None = "auto"
+    """The column that names a row in the outputs; `null` for none."""
     task: Literal["auto", "classification", "regression"] = "auto"
     """Overrules the task inferred from the target."""
     drop: Columns = []

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from layerlab.config.schema import Split, TaskName
+from layerlab.config.schema import Split
+from layerlab.config.table import TaskName
 from layerlab.data.hazards import Hazard, hazards
 from layerlab.data.splits import Splits, settled
 from layerlab.data.table import Column, Layout, Table

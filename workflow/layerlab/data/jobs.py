@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Self
 
 from layerlab.config.schema import Split
 from layerlab.config.table import Data
@@ -19,6 +20,20 @@ class TableFacts(Facts):
     digest: str  # of the table as read, whatever file it came from
     checksum: str  # of that file
     dimensions: Dimensions
+    classes: list[str]
+    negative: bool  # whether the target ever is
+
+    @classmethod
+    def of(cls, table: Table, content: str = "", source: str = "") -> Self:
+        """From the checksums of the table as it is saved, and of its source."""
+        size = Dimensions.of(table)
+        return cls(
+            digest=digest(content, asdict(size)),
+            checksum=source or content,
+            dimensions=size,
+            classes=table.classes,
+            negative=table.y.min() < 0,
+        )
 
 
 def download(data: Data, folder: Path) -> None:
@@ -44,15 +59,11 @@ def read(
     if path and (checksum(path), path.stat().st_ctime_ns) != (expected, changed):
         raise LayerlabError(f"{path} changed after this run began. Run again.")
     typed.save(table)
-    content = checksum(table)
-    size = Dimensions.of(typed)
-    TableFacts(
-        digest=digest(content, asdict(size)), checksum=expected or content, dimensions=size
-    ).save(facts)
+    TableFacts.of(typed, checksum(table), expected).save(facts)
 
 
-def preview(data: Data, settings: Split) -> tuple[Dimensions | None, bool]:
-    """The dimensions of the first rows, and whether those are all. Errors are left to `read`."""
+def preview(data: Data, settings: Split) -> tuple[TableFacts | None, bool]:
+    """The facts of the first rows, and whether those are all. Errors are left to `read`."""
     from layerlab.data.reading import study_table
 
     if data.is_url:
@@ -61,7 +72,7 @@ def preview(data: Data, settings: Split) -> tuple[Dimensions | None, bool]:
         table = study_table(data, settings, local_path(data), PREVIEW_ROWS)
     except (LayerlabError, OSError):
         return None, False
-    return Dimensions.of(table), table.source_rows < PREVIEW_ROWS // 2
+    return TableFacts.of(table), table.source_rows < PREVIEW_ROWS // 2
 
 
 def name_table(read: Path, facts: Path, table: Path, dimensions: Path) -> None:

@@ -1,5 +1,6 @@
 """Read a study's source into a typed table."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -89,6 +90,10 @@ def _typed(cells: Cells, data: Data, keys: Keys, split: Split | None) -> Table:
         for position in listed[one] & listed[other]:
             name = cells.names[position]
             raise LayerlabError(f"{name!r} is under both `data.{one}` and `data.{other}`.")
+    named_id = None if data.id in ("auto", None) else cells.find(data.id or 0, "data.id")
+    if named_id == target:
+        raise LayerlabError("data.id: the target cannot name the rows.")
+    wanted = keep | listed["categorical"] | listed["numeric"]
     cases = dict.fromkeys(listed["match_case"], True) | dict.fromkeys(listed["ignore_case"], False)
 
     def hints(position: int) -> Hints:
@@ -120,6 +125,8 @@ def _typed(cells: Cells, data: Data, keys: Keys, split: Split | None) -> Table:
             first = cells.twins.get(position)
             if first is not None and cells.columns[first] == cells.columns[position]:
                 column = replace(column, role="dropped", reason="a copy, under the same name")
+            elif position == named_id and position not in wanted and column.type != "date":
+                column = replace(column, role="dropped", reason="`data.id`")
             elif position not in keep:
                 column = roles.screened(column, column_values[rows], bool(cells.layout.header))
         values[:, position] = column_values[rows]
@@ -136,7 +143,31 @@ def _typed(cells: Cells, data: Data, keys: Keys, split: Split | None) -> Table:
         chosen = honesty.Listed(keep, drop, listed["categorical"], listed["numeric"])
         table = honesty.with_keys(table, split, chosen)
         honesty.refuse_leaks(table, chosen)
-    return _usable(table)
+    place = _found_id(table, cells, drop) if data.id == "auto" else named_id
+    return _usable(table if place is None else _with_ids(table, cells, place))
+
+
+def _found_id(table: Table, cells: Cells, drop: set[int]) -> int | None:
+    """Of the unused columns that identify rows, the first of the most distinct."""
+    found = {}
+    for position, column in enumerate(table.columns):
+        if column.role not in ("dropped", "group") or column.name == f"column {position}":
+            continue
+        if position in drop:
+            column = roles.screened(column, table.values[:, position], bool(cells.layout.header))
+        distinct = len(cells.columns[position].unique()) / table.source_rows
+        named = bool(roles.IDENTIFYING.search(column.name))
+        counts = column.reason.startswith(("an identifier", "a row counter"))
+        if (named and distinct > 0.5) or (counts and distinct > 0.9):
+            found[position] = round(distinct, 1), named
+    return max(found, key=found.__getitem__, default=None)
+
+
+def _with_ids(table: Table, cells: Cells, place: int) -> Table:
+    columns, own = list(table.columns), table.columns[place]
+    columns[place] = replace(own, is_id=True, reason=f"{own.reason}; names the rows in the outputs")
+    text = json.dumps(cells.columns[place].take(table.rows).to_pylist())
+    return replace(table, columns=columns, id_text=np.frombuffer(text.encode(), np.uint8))
 
 
 def _usable(table: Table) -> Table:

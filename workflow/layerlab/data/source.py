@@ -27,6 +27,14 @@ def check_source(data: Data, key: str, may_be_elsewhere: bool = False) -> None:
         )
 
 
+def check_test(data: Data, key: str, may_be_elsewhere: bool = False) -> None:
+    if data.test:
+        own = data.model_copy(update={"source": data.test})
+        if not local_path(own):
+            raise LayerlabError(f"{key}: give the path of a file. Download it first.")
+        check_source(own, key, may_be_elsewhere)
+
+
 def file_at(path: Path | None) -> Path | None:
     """A download is a folder, as only the server knows the name of the file in it."""
     if not (path and path.is_dir()):

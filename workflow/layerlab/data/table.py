@@ -1,5 +1,8 @@
 """The typed table that all later stages read. Needs only NumPy."""
 
+import json
+import re
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal, Self
@@ -30,6 +33,7 @@ class Column:
     span: list[float] = field(default_factory=list)  # a number's smallest and largest value
     date_form: str = ""  # of dates that are written as one number
     offsets: list[float] = field(default_factory=list)  # minutes from UTC, as its dates gave them
+    is_id: bool = False  # whether it names a row in the outputs
     legacy: bool = False  # of a model of format 1 or 2, whose rules of reading still hold for it
 
     @property
@@ -41,12 +45,23 @@ class Column:
         if self.type == "category":
             return self.levels[int(value)]
         if self.type != "date":
-            return f"{value:.6g}"
+            return f"{value:.10g}"
         day, _, clock = str(np.datetime64(round(value * 86400), "s")).partition("T")
         return " ".join({"day": day, "clock": clock}[part] for part in self.date_parts)
 
 
 Typed = tuple[Column, np.ndarray]
+
+
+def id_heading(columns: list[Column], beside: Collection[str]) -> str:
+    [name] = (column.name for column in columns if column.is_id)
+    return f"{name} (id)" if name in beside else name
+
+
+def typed_ids(texts: list[str]) -> np.ndarray:
+    """Whole numbers if all are plain ones, so that they join with the table as pandas reads it."""
+    whole = re.compile(r"0|-?[1-9][0-9]{0,17}").fullmatch
+    return np.array(texts, np.int64 if all(map(whole, texts)) else object)
 
 
 @dataclass(frozen=True)
@@ -72,6 +87,14 @@ class Table:
     values: np.ndarray  # rows × columns: numbers, category codes or days since 1970; NaN if missing
     rows: np.ndarray  # 0-based positions among the source's data rows
     lines: np.ndarray  # 1-based lines of the source
+    id_text: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint8))  # a JSON list
+
+    def ids(self, positions: np.ndarray, beside: Collection[str]) -> dict[str, np.ndarray]:
+        """The id column for these rows, if there is one, under a name that is not `beside` it."""
+        if not len(self.id_text):
+            return {}
+        ids = typed_ids(json.loads(self.id_text.tobytes()))
+        return {id_heading(self.columns, beside): ids[positions]}
 
     def positions(self, role: str) -> list[int]:
         """A kept time column counts among the features too."""
@@ -102,7 +125,8 @@ class Table:
 
     def save(self, path: Path) -> None:
         facts = [[vars(column) for column in self.columns], asdict(self.layout), self.source_rows]
-        write_arrays(path, facts, {"values": self.values, "rows": self.rows, "lines": self.lines})
+        arrays = {name: getattr(self, name) for name in ("values", "rows", "lines", "id_text")}
+        write_arrays(path, facts, arrays)
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -1,13 +1,15 @@
 """Whether a target is classes or a number, and all that follows from that alone."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from layerlab.config.schema import TaskName
+from layerlab.config.table import TaskName
+from layerlab.data.reader.spelling import folded
+from layerlab.errors import LayerlabError, suggest
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Scaling:
 
 
 UNSCALED = Scaling()
+RARE = 0.4  # share of the rows
 
 
 def floor_of(targets: np.ndarray) -> float | None:
@@ -83,13 +86,13 @@ class Task(ABC):
         """Targets as users know them."""
 
     @abstractmethod
-    def columns(self, predicted: np.ndarray) -> dict[str, np.ndarray]:
-        """Predictions as the columns of a result table."""
+    def columns(self, predicted: np.ndarray, costs: Sequence[float] = ()) -> dict[str, np.ndarray]:
+        """Predictions as the columns of a result table. `costs` are of missing each class."""
 
 
 class Classification(Task):
     name = "classification"
-    metrics = ("loss", "accuracy", "balanced_accuracy", "f1", "auc")
+    metrics = ("loss", "accuracy", "balanced_accuracy", "f1", "auc", "average_precision")
     curves = ("loss", "accuracy")
     loss_name = "log loss"
 
@@ -113,14 +116,14 @@ class Classification(Task):
     def shown(self, targets: np.ndarray) -> np.ndarray:
         return np.array(self.labels, object)[targets]
 
-    def columns(self, predicted: np.ndarray) -> dict[str, np.ndarray]:
+    def columns(self, predicted: np.ndarray, costs: Sequence[float] = ()) -> dict[str, np.ndarray]:
         each = {f"probability_{label}": predicted[:, i] for i, label in enumerate(self.labels)}
-        return {"predicted": self.shown(predicted.argmax(axis=1)), **each}
+        return {"predicted": self.shown(decided(predicted, costs)), **each}
 
 
 class Regression(Task):
     name = "regression"
-    metrics = ("loss", "rmse", "mae", "r2")
+    metrics = ("loss", "rmse", "mae", "rmsle", "r2")
     curves = ("loss",)
     loss_name = "mean squared error"
 
@@ -145,8 +148,34 @@ class Regression(Task):
     def shown(self, targets: np.ndarray) -> np.ndarray:
         return targets
 
-    def columns(self, predicted: np.ndarray) -> dict[str, np.ndarray]:
+    def columns(self, predicted: np.ndarray, costs: Sequence[float] = ()) -> dict[str, np.ndarray]:
         return {"predicted": predicted}
+
+
+def class_costs(costs: Mapping[str, float], classes: Sequence[str]) -> list[float]:
+    """`verdict.costs` in the order of the classes; empty if it is."""
+    if costs and not classes:
+        raise LayerlabError("verdict.costs: this study predicts a number. Remove the costs.")
+    found: dict[int, float] = {}
+    for name, cost in costs.items():
+        alike = [i for i, label in enumerate(classes) if label == name]
+        alike = alike or [i for i, label in enumerate(classes) if folded(label) == folded(name)]
+        if len(alike) != 1:
+            raise LayerlabError(f"verdict.costs: no class is {name!r}. {suggest(name, classes)}")
+        if alike[0] in found:
+            raise LayerlabError(f"verdict.costs: {classes[alike[0]]!r} has two costs. Keep one.")
+        found[alike[0]] = cost
+    return [found.get(code, 1.0) for code in range(len(classes))] if costs else []
+
+
+def decided(probabilities: np.ndarray, costs: Sequence[float] = ()) -> np.ndarray:
+    """The class whose miss would cost the most. Without costs, that is the likeliest."""
+    return (probabilities * costs if costs else probabilities).argmax(axis=1)
+
+
+def positive_class(targets: np.ndarray) -> int:
+    """Of two classes, the one that is looked for: the second, unless the first is the rare one."""
+    return int(np.mean(targets == 0) >= RARE)
 
 
 def blended(

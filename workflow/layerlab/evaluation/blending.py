@@ -35,8 +35,8 @@ class Judge:
     metric: str
 
     def losses(self, predicted: np.ndarray) -> np.ndarray:
-        own = metrics.losses(self.actual, predicted)
-        return self.shares * (np.sqrt(own) if self.metric == "mae" else own)
+        smooth = self.metric if self.metric in ("mae", "rmsle") else "loss"
+        return self.shares * metrics.per_row(smooth, self.actual, predicted)
 
     def loss(self, predicted: np.ndarray) -> float:
         """What weights are fitted to, as it changes smoothly with them."""

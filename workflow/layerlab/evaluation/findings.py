@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
-from layerlab.config.schema import TaskName
+from layerlab.config.table import TaskName
 from layerlab.facts import Facts, Number
 from layerlab.models.runs import NetworkFacts
 
@@ -122,6 +122,15 @@ class Winner(Promise):
     unstorable: list[str]  # the user's own estimators, which a folder could only hold as pickles
 
 
+class Tested(Facts):
+    """The scores on `data.test`, keyed like an estimate. They are empty for a model that failed."""
+
+    rows: int
+    copies: int  # of the source's rows
+    model: dict[str, Number]
+    winner: dict[str, Number]
+
+
 class Edge(Facts):
     edges: list[str]  # of the sizes tried, on which the best network lies
     layers: list[list[int]]  # untried networks beyond them
@@ -226,6 +235,7 @@ class Verdict(Promise):
     edge: Edge | None  # of listed networks
     search: Search | None = None
     learning: Learning | None = None
+    test: Tested | None = None
     remedies: dict[str, dict[str, str | float]]
     thresholds: Thresholds
     models: dict[str, Annotated[NetworkSummary | BaselineSummary, Field(discriminator="kind")]]
@@ -234,24 +244,3 @@ class Verdict(Promise):
     @property
     def networks(self) -> list[NetworkSummary]:
         return [model for model in self.models.values() if isinstance(model, NetworkSummary)]
-
-
-Cell = int | float | str | None
-
-
-class RowMap(Facts):
-    """Places on the first two principal components."""
-
-    sample: list[tuple[Number, Number]]
-    target: list[float]  # of the sample
-    hard: list[tuple[Number, Number]]
-
-
-class HardRows(Facts):
-    count: int
-    listed: int  # in hard_rows.csv
-    kinds: dict[str, int]
-    rows: list[dict[str, Cell]]  # the first lines of that file, without the features
-    feature_names: list[str]
-    features: list[list[Cell]]
-    map: RowMap

@@ -1,7 +1,7 @@
 """Rank the rows that networks miss, and say of each why it is likely hard."""
 
 from collections import Counter
-from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,90 +11,98 @@ from sklearn.neighbors import NearestNeighbors
 
 from layerlab.data.preparation import Preparation
 from layerlab.data.table import Table
-from layerlab.evaluation.findings import HardRows, RowMap
+from layerlab.evaluation.disputed import by_depth
+from layerlab.evaluation.misses import HardRow, HardRows, RowMap
+from layerlab.evaluation.patterns import confusion
+from layerlab.evaluation.slices import slices
 from layerlab.evaluation.study_runs import StudyRuns
+from layerlab.evaluation.tally import SHOWN_COLUMNS, Tally, cells, shown_rows, tally_of
 
 LISTED = (1_000, 0.05)  # hard_rows.csv holds the larger of this many rows and this share
-SHOWN = 50  # in the report
-NEIGHBOURS = 10
+SHOWN_ROWS, SHOWN_CELLS = (60, 150), 16_000  # in the report
+NEIGHBOURS, SHOWN_NEIGHBOURS = 10, 3
 RECOGNISED = 0.75  # share of a class that networks must get right before its labels are doubted
 SEARCHED_ROWS = 30_000
 MAPPED_ROWS = 1_500
 
 
-@dataclass(frozen=True)
-class Tally:
-    """Per row of the table, over the replicates that worked."""
-
-    hardness: np.ndarray  # share of predictions missed, or mean absolute residual; NaN if untested
-    predicted: np.ndarray  # mean prediction
-    networks: np.ndarray
-    networks_missing: np.ndarray  # those that miss it in most of their replicates
-
-
 def hard_rows(study: StudyRuns) -> tuple[pd.DataFrame, HardRows]:
-    """hard_rows.csv, and what the report shows of it."""
-    table, y, tally = study.table, study.table.y, _tally(study)
+    """hard_rows.csv, and what the report shows of it. `study` holds the networks alone."""
+    table, y, tally = study.table, study.table.y, tally_of(study, [*study.models])
     doubt = -tally.predicted[np.arange(len(y)), y] if table.classes else tally.hardness
+    quartiles = np.nanquantile(tally.hardness, [0.25, 0.75])
+    beyond = 0.5 if table.classes else quartiles[1] + 1.5 * np.ptp(quartiles)
     ranked = np.lexsort((-doubt, -tally.hardness))
-    ranked = ranked[tally.hardness[ranked] > 0]
+    ranked = ranked[tally.hardness[ranked] > beyond]
     hard = ranked[: max(LISTED[0], int(LISTED[1] * len(y)))]
+
+    tested, taken = ~np.isnan(tally.hardness), y.copy()
+    if table.classes:
+        others = np.where(np.eye(len(table.classes))[y[ranked]], -1, tally.predicted[ranked])
+        taken[ranked] = others.argmax(axis=1)
+    features = table.positions("feature")
+    room = SHOWN_CELLS // (1 + SHOWN_NEIGHBOURS) // min(len(features), SHOWN_COLUMNS)
+    pairs = y[ranked] * len(table.classes) + taken[ranked] if table.classes else 0 * ranked
+    # The hardest of each cell of the confusion matrix take turns.
+    turns = pd.Series(pairs).groupby(pairs).cumcount().to_numpy()
+    shown = np.sort(np.argsort(turns, kind="stable")[: np.clip(room, *SHOWN_ROWS)])
+    described = ranked[np.union1d(np.arange(len(hard)), shown)]
+    shown = np.flatnonzero(np.isin(described, ranked[shown]))
 
     everything = np.arange(len(y))
     points = Preparation.fit(table, everything, "standard").inputs(table, everything)
     sample = np.sort(np.random.default_rng(0).permutation(everything)[:MAPPED_ROWS])
-    near, distance = _neighbours(points, np.concatenate([hard, sample]))
-    low, high = np.quantile(distance[len(hard) :], [0.25, 0.75])
-    usual = distance[len(hard) :]
-    near, distance = near[: len(hard)], distance[: len(hard)]
+    near, distance = _neighbours(points, np.concatenate([described, sample]))
+    near, (distance, usual) = near[: len(described)], np.split(distance, [len(described)])
+    low, high = np.quantile(usual, [0.25, 0.75])
     outlier = distance > max(high + 3 * (high - low), np.quantile(usual, 0.95))
 
-    frame = pd.DataFrame({"row": table.rows[hard], "line": table.lines[hard]})
-    describe = _classes if table.classes else _numbers
-    columns, mislabelled = describe(table, tally, hard, near)
+    frame = pd.DataFrame({"row": table.rows[described], "line": table.lines[described]})
+    columns, mislabelled = (_classes if table.classes else _numbers)(table, tally, described, near)
     frame = frame.assign(**columns)
     frame["kind"] = np.select([outlier, mislabelled], ["outlier", "likely wrong label"], "overlap")
     frame["remoteness"] = np.searchsorted(np.sort(usual), distance) / len(usual)
     frame["neighbour_rows"] = [" ".join(map(str, rows)) for rows in table.rows[near]]
-    features = pd.DataFrame(
-        {table.columns[i].name: _cells(table, i, hard) for i in table.positions("feature")}
-    )
-    renamed = features.rename(columns=lambda name: f"{name} (feature)" if name in frame else name)
-    shown = features[:SHOWN].astype(object)
-    places = _principal_plane(points[sample], points[hard[:SHOWN]])
-    return pd.concat([frame, renamed], axis=1), HardRows(
+    for name, ids in table.ids(described, frame.columns).items():
+        frame.insert(2, name, ids)
+    values = pd.DataFrame({table.columns[i].name: cells(table, i, described) for i in features})
+    values = values.rename(columns=lambda name: f"{name} (feature)" if name in frame else name)
+
+    own = described[shown]
+    neighbours = iter(shown_rows(table, near[shown, :SHOWN_NEIGHBOURS].ravel()))
+    places = _principal_plane(points[sample], points[own])
+    return pd.concat([frame, values], axis=1)[: len(hard)], HardRows(
+        tested=tested.sum(),
+        networks=tally.networks.max(),
         count=len(ranked),
+        beyond=beyond,
         listed=len(hard),
-        kinds=Counter(frame.kind),
-        rows=frame[:SHOWN].to_dict("records"),
-        feature_names=list(features),
-        features=shown.where(shown.notna(), None).to_numpy().tolist(),
+        kinds=Counter(frame.kind[: len(hard)]),
+        confusion=confusion(y[tested], table.task.encode(taken[tested])).tolist()
+        if table.classes
+        else [],
+        rows=[
+            HardRow(
+                **dict(row),
+                line=table.lines[i],
+                kind=kind,
+                predicted=table.classes[taken[i]] if table.classes else tally.predicted[i],
+                hardness=tally.hardness[i],
+                networks=tally.networks[i],
+                networks_missing=tally.networks_missing[i],
+                neighbours=[*islice(neighbours, min(SHOWN_NEIGHBOURS, near.shape[1]))],
+            )
+            for i, kind, row in zip(own, frame.kind[shown], shown_rows(table, own), strict=True)
+        ],
+        id_name=next((column.name for column in table.columns if column.is_id), None),
+        feature_names=[table.columns[i].name for i in features[:SHOWN_COLUMNS]],
+        features=len(features),
+        slices=slices(table, tally.hardness),
+        by_depth=by_depth(study),
         map=RowMap(
             sample=places[: len(sample)], target=y[sample].tolist(), hard=places[len(sample) :]
         ),
     )
-
-
-def _tally(study: StudyRuns) -> Tally:
-    """`study` holds the networks alone."""
-    task, rows = study.table.task, len(study.table.rows)
-    any_worked = any((runs.outcomes["status"] == "ok").any() for _, runs in study)
-    error, tries, voters, missing = np.zeros((4, rows))
-    predicted = np.zeros(task.constant(study.actual, rows).shape)
-    for _, runs in study:
-        own_error, own_tries = np.zeros((2, rows))
-        for span, status in zip(study.spans_of(runs), runs.outcomes["status"], strict=True):
-            if status == "ok" or not any_worked:
-                tested = study.tested[span]
-                own_error[tested] += task.miss(study.actual[span], runs.predicted[span])
-                own_tries[tested] += 1
-                predicted[tested] += runs.predicted[span]
-        error, tries = error + own_error, tries + own_tries
-        voters, missing = voters + (own_tries > 0), missing + (own_error > own_tries / 2)
-    with np.errstate(invalid="ignore"):
-        return Tally(
-            error / tries, (predicted.T / tries).T, voters.astype(int), missing.astype(int)
-        )
 
 
 def _neighbours(points: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -165,13 +173,6 @@ def _numbers(
         "neighbours": ["; ".join(f"{value:.6g}" for value in row) for row in around],
     }
     return columns, mislabelled
-
-
-def _cells(table: Table, position: int, rows: np.ndarray) -> np.ndarray:
-    column, values = table.columns[position], table.values[rows, position]
-    if column.type == "number":
-        return values
-    return np.array([None if np.isnan(value) else column.text(value) for value in values], object)
 
 
 def _principal_plane(sample: np.ndarray, further: np.ndarray) -> list[tuple[float, float]]:

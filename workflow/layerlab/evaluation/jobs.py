@@ -26,17 +26,24 @@ def evaluate(
 
 
 def collect(
-    table: Path, splits: Path, runs: list[Path], names: list[str], history: Path, predictions: Path
+    table: Path,
+    splits: Path,
+    runs: list[Path],
+    names: list[str],
+    costs: dict[str, float],
+    history: Path,
+    predictions: Path,
 ) -> None:
     from pyarrow import parquet
 
+    from layerlab.data.task import class_costs
     from layerlab.evaluation import tables
     from layerlab.evaluation.study_runs import StudyRuns
 
     study = StudyRuns.of(table, splits, names, runs)
     with replacing(history) as scratch:
         parquet.write_table(tables.history(study), scratch)
-    models = tables.predictions(study)
+    models = tables.predictions(study, class_costs(costs, study.table.classes))
     first = next(models)
     with (
         replacing(predictions) as scratch,

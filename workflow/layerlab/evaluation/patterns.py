@@ -28,7 +28,7 @@ def calibration(actual: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Curve:
-    """Over the replicates still training at each epoch."""
+    """Over the replicates still training at each epoch, for as long as half of them are."""
 
     epochs: np.ndarray  # from 1
     mean: np.ndarray
@@ -36,12 +36,21 @@ class Curve:
     least: np.ndarray
 
 
-def curve(values: np.ndarray) -> Curve:
+def curve(values: np.ndarray, points: int = CURVE_POINTS) -> Curve:
     """From replicates × epochs."""
-    epochs = np.unique(np.linspace(0, values.shape[1] - 1, CURVE_POINTS).astype(int))
+    last = max(np.flatnonzero((~np.isnan(values)).mean(axis=0) >= 0.5), default=0)
+    epochs = np.unique(np.linspace(0, last, points).astype(int))
     shown = np.where(np.abs(values[:, epochs]) < 1e30, values[:, epochs], np.nan)
     with warnings.catch_warnings(action="ignore"):  # epochs at which none is finite
         return Curve(epochs + 1, *(f(shown, axis=0) for f in (np.nanmean, np.nanstd, np.nanmin)))
+
+
+def parts_of(history: dict[str, np.ndarray], kind: str) -> dict[str, np.ndarray]:
+    """A network's losses or accuracies, by the rows that they are for."""
+    parts = {"train": "training", "validation": "validation", "test": "test"}
+    return {
+        name: history[key] for part, name in parts.items() if (key := f"{part}_{kind}") in history
+    }
 
 
 def closest_numbers(table: Table, rows: np.ndarray) -> list[int]:

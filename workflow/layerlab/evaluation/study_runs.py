@@ -82,7 +82,7 @@ class StudyRuns:
         """The rows, copies or groups that were tested. Where each class counts the same, the
         harmonic mean of the classes' numbers stands for each."""
         units = self.splits.units[self.tested]
-        if metric not in ("balanced_accuracy", "f1", "auc"):
+        if metric not in ("balanced_accuracy", "f1", "auc", "average_precision"):
             return len(np.unique(units))
         counts = np.array([len(np.unique(units[self.actual == c])) for c in np.unique(self.actual)])
         return max(1, round(len(counts) ** 2 / (1 / counts).sum()))

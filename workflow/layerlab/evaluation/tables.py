@@ -31,7 +31,7 @@ def _scores(study: StudyRuns, name: str, runs: ModelRuns) -> pd.DataFrame:
     )
 
 
-def predictions(study: StudyRuns) -> Iterator[pa.Table]:
+def predictions(study: StudyRuns, costs: list[float]) -> Iterator[pa.Table]:
     """One model's at a time."""
     task = study.table.task
     shared = {
@@ -39,10 +39,12 @@ def predictions(study: StudyRuns) -> Iterator[pa.Table]:
         "row": study.table.rows[study.tested],
         "actual": pa.array(task.shown(study.actual)),
     }
+    taken = {"model", *shared, *task.columns(task.constant(study.actual, 1))}
+    shared |= {name: pa.array(ids) for name, ids in study.table.ids(study.tested, taken).items()}
     for name, runs in study:
         own = {key: values[: len(runs.predicted)] for key, values in shared.items()}
         model = pa.repeat(name, len(runs.predicted))
-        yield pa.table({"model": model, **own, **task.columns(runs.predicted)})
+        yield pa.table({"model": model, **own, **task.columns(runs.predicted, costs)})
 
 
 def history(study: StudyRuns) -> pa.Table:

@@ -1,5 +1,6 @@
-"""What the report tells of the exported network."""
+"""What the report tells of the exported models."""
 
+from layerlab.evaluation.decisions import Decisions
 from layerlab.facts import Facts, Number
 
 
@@ -19,5 +20,22 @@ class FinalNetwork(Facts):
     weight_decay: float
     target_scale: str
     status: str  # ok, collapsed or diverged
-    inputs: dict[str, Number]  # the rise in loss when a column is shuffled
     diagram: Diagram
+
+
+class ColumnEffect(Facts):
+    name: str
+    type: str
+    values: list[float]
+    labels: list[str]  # of those values
+    means: dict[str, list[Number]]  # predictions, by class or the target's name
+
+
+class Product(Facts):
+    """A model as it is handed over. It has only `failed` if no member works."""
+
+    failed: list[str]  # members, when trained on all rows
+    inputs: dict[str, Number] = {}  # the rise in loss when a column is shuffled, the most first
+    effects: list[ColumnEffect] = []
+    decisions: Decisions | None = None
+    interval_widths: list[float] = []  # the 10%, 50% and 90% quantiles

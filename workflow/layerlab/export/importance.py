@@ -1,47 +1,33 @@
-"""What the exported network relies on: its input columns, and each node for each class."""
+"""What the exported network relies on: each node, for each class."""
 
-import keras
 import numpy as np
 import tensorflow as tf
 
 from layerlab.data.table import Table
 from layerlab.export.facts import Diagram
-from layerlab.models import metrics
 from layerlab.models.architecture import Architecture
 from layerlab.models.training.forward import forward
 from layerlab.models.training.members import PreparedReplicate
 
 SAMPLE = 1_000
-SHUFFLED_COLUMNS = 200  # those of most importance as nodes
-SHUFFLED_ROWS = 3_000  # per column: a small table is shuffled several times
 DRAWN_NODES = 10  # per layer
 DRAWN_CLASSES = 6
 
 
-def importance(
+def diagram(
     table: Table,
     prepared: PreparedReplicate,
     architecture: Architecture,
     weights: np.ndarray,
-    model: keras.Model,
-) -> tuple[dict[str, float], Diagram]:
+) -> Diagram:
     """`weights` are the first ensemble member's, which the diagram shows."""
-    random = np.random.default_rng(0)
-    rows = random.permutation(len(table.rows))[:SAMPLE]
+    rows = np.random.default_rng(0).permutation(len(table.rows))[:SAMPLE]
     inputs = prepared.preparation.inputs(table, prepared.replicate.train)[rows]
     y, sources = (
         table.y[rows],
         np.array(prepared.preparation.sources or table.positions("feature")[:1]),
     )
     columns = list(dict.fromkeys(sources.tolist()))
-    copies = max(1, min(SHUFFLED_ROWS, 20 * SHUFFLED_ROWS // len(columns)) // len(rows))
-    predict = tf.function(model, autograph=False)
-
-    def loss(shuffling: int | None) -> float:
-        x, own = np.tile(inputs, (copies, 1)), sources == shuffling
-        x[:, own] = random.permutation(x[:, own])
-        return metrics.score("loss", np.tile(y, copies), prepared.predictions(predict(x).numpy()))
-
     names = [table.columns[column].name for column in columns]
     # From the embedded inputs of the first layer back to the table's columns.
     widths = np.where(
@@ -64,10 +50,7 @@ def importance(
     kernels[0] = np.sqrt(by_column(kernels[0] ** 2))
     drawn = [np.sort(np.argsort(-np.abs(n).max(axis=0))[:DRAWN_NODES]) for n in nodes]
     drawn.append(np.array(labels))
-    shuffled = np.sort(np.argsort(-np.abs(nodes[0]).max(axis=0))[:SHUFFLED_COLUMNS])
-    intact = loss(None)
-    rises = {names[i]: loss(columns[i]) - intact for i in shuffled}
-    return rises, Diagram(
+    return Diagram(
         inputs=[names[i] for i in drawn[0]],
         outputs=[table.classes[i] for i in labels] if table.classes else [table.target.name],
         sizes=[len(columns), *architecture.layers, architecture.outputs],

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from layerlab.config.networks import Network
 from layerlab.config.schema import BuiltIn, Config
-from layerlab.config.table import Reading
-from layerlab.files import replacing
+from layerlab.config.table import Data, Reading
+from layerlab.files import write_bytes
 
 
 def refit(
@@ -14,40 +14,25 @@ def refit(
     runs: Path,
     network: Network,
     reading: Reading,
-    weights: Path,
-    description: Path,
-    facts: Path,
-    threads: int,
-) -> None:
-    from layerlab.data.splits import Splits
-    from layerlab.data.table import Table
-    from layerlab.export.network import final_model
-    from layerlab.models.runs import ModelRuns
-
-    own, units = Table.load(table), Splits.load(splits).units
-    final = final_model(network, reading, own, units, ModelRuns.load(runs), threads)
-    final.save(weights, description)
-    final.facts(own).save(facts)
-
-
-def network_member(
-    table: Path,
-    splits: Path,
-    runs: Path,
-    network: Network,
-    reading: Reading,
-    weights: Path,
+    graph: Path,
     description: Path,
     threads: int,
+    keras: list[Path],
+    facts: list[Path],
 ) -> None:
+    """A winner's member has no file under `keras` or `facts`, and averages more networks."""
     from layerlab.data.splits import Splits
     from layerlab.data.table import Table
     from layerlab.export.network import enlarged, final_model
     from layerlab.models.runs import ModelRuns
 
-    folds, units = ModelRuns.load(runs), Splits.load(splits).units
-    final = final_model(enlarged(network, folds), reading, Table.load(table), units, folds, threads)
-    final.save(weights, description)
+    own, units, folds = Table.load(table), Splits.load(splits).units, ModelRuns.load(runs)
+    network = network if keras else enlarged(network, folds)
+    final = final_model(network, reading, own, units, folds, threads)
+    final.save(graph, description)
+    for file, told in zip(keras, facts, strict=True):
+        final.save_keras(file)
+        final.facts(own).save(told)
 
 
 def baseline_member(
@@ -56,7 +41,7 @@ def baseline_member(
     runs: Path,
     name: BuiltIn,
     reading: Reading,
-    weights: Path,
+    graph: Path,
     description: Path,
 ) -> None:
     from layerlab.data.splits import Splits
@@ -65,30 +50,74 @@ def baseline_member(
     from layerlab.models.runs import ModelRuns
 
     units = Splits.load(splits).units
-    model, facts = final_baseline(name, reading, Table.load(table), units, ModelRuns.load(runs))
-    with replacing(weights) as scratch:
-        model.save(scratch)
+    content, facts = final_baseline(name, reading, Table.load(table), units, ModelRuns.load(runs))
+    write_bytes(graph, content)
     facts.save(description)
 
 
-def install_winner(
-    weights: list[Path], descriptions: list[Path], verdict: Path, folder: Path
-) -> str | None:
-    """Each list has a file for each member. Returns a warning if a network failed."""
+def finish(
+    table: Path,
+    splits: Path,
+    answer: Path,
+    runs: list[Path],
+    graphs: list[Path],
+    descriptions: list[Path],
+    keras: list[Path],
+    names: list[str],
+    role: str,
+    costs: dict[str, float],
+    archive: Path,
+    facts: Path,
+) -> None:
+    """The lists have a file for each of `names`, but `keras` only for a network on its own."""
     from layerlab.evaluation.findings import Verdict
-    from layerlab.export.folder import install_mixture
+    from layerlab.evaluation.study_runs import StudyRuns
+    from layerlab.export.product import Trained, make_product
 
-    winner = Verdict.load(verdict).winner
-    assert winner
-    return install_mixture(winner, weights, descriptions, folder)
+    members = {
+        name: Trained(graph, description, *keras)
+        for name, graph, description in zip(names, graphs, descriptions, strict=True)
+    }
+    study = StudyRuns.of(table, splits, names, runs)
+    make_product(study, members, Verdict.load(answer), role, costs, archive).save(facts)
 
 
-def install_model(weights: Path, description: Path, verdict: Path, files: list[Path]) -> str | None:
-    """`files` are model.keras and model.json. Returns a warning if the network failed."""
-    from layerlab.evaluation.findings import Verdict
-    from layerlab.export.folder import install
+def install(archive: Path, facts: Path, folder: Path) -> str | None:
+    """Returns a warning if a network failed."""
+    from layerlab.export import folder as installing
+    from layerlab.files import read_json
 
-    return install(weights, description, Verdict.load(verdict).recommended, *files)
+    return installing.install(archive, read_json(facts)["failed"], folder)
+
+
+def read_test(table: Path, source: Path, expected: str, data: Data, rows: Path) -> None:
+    """`expected` is the checksum that the output is named for."""
+    from layerlab.data.table import Table
+    from layerlab.errors import LayerlabError
+    from layerlab.export.testing import read_values
+    from layerlab.files import checksum, write_arrays
+
+    values = read_values(Table.load(table), data, source)
+    if checksum(source) != expected:
+        raise LayerlabError(f"{source} changed after this run began. Run again.")
+    write_arrays(rows, None, {"values": values})
+
+
+def score_test(table: Path, rows: Path, answer: Path, archives: list[Path], tested: Path) -> None:
+    """`archives` hold the recommended network and the winner."""
+    from layerlab.data.table import Table
+    from layerlab.evaluation.findings import Tested, Verdict
+    from layerlab.export import testing
+    from layerlab.export.folder import unpacked, works
+    from layerlab.files import read_arrays
+    from layerlab.predict.model import Model
+
+    own, values, scores = Table.load(table), read_arrays(rows)["values"], {}
+    for role, archive in zip(("model", "winner"), archives, strict=True):
+        with unpacked(archive) as folder:
+            scores[role] = testing.scores(Model(folder, 1), own, values) if works(folder) else {}
+    found = Tested(rows=len(values), copies=testing.copies(own, values), **scores)
+    Verdict.load(answer).model_copy(update={"test": found}).save(tested)
 
 
 def track(

@@ -1,11 +1,9 @@
-"""Train the recommended network on all rows, and save it for plain Keras."""
+"""Train a network on all rows."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-import keras
 import numpy as np
 
 from layerlab import limits
@@ -16,11 +14,14 @@ from layerlab.data.dimensions import Dimensions
 from layerlab.data.table import Table
 from layerlab.export.describing import all_rows, described
 from layerlab.export.facts import FinalNetwork
-from layerlab.export.importance import importance
-from layerlab.files import replacing
-from layerlab.models.architecture import EMBEDDED_GAIN, Architecture, resolve
+from layerlab.export.graphs import network_graph
+from layerlab.export.importance import diagram
+from layerlab.export.keras_model import keras_model
+from layerlab.files import replacing, write_bytes
+from layerlab.models.architecture import Architecture, resolve
 from layerlab.models.runs import ModelRuns
 from layerlab.models.training.compile_cache import compiling
+from layerlab.models.training.forward import forward
 from layerlab.models.training.inspection import diagnose, spread_rows
 from layerlab.models.training.members import PreparedReplicate
 from layerlab.models.training.network import TRAIN_SAMPLE
@@ -34,25 +35,25 @@ MORE_MEMBERS, MOST_MEMBERS = 3, 10  # times its replicates' members, and in all
 
 @dataclass(frozen=True)
 class Final:
-    model: keras.Model
     description: Description
     prepared: PreparedReplicate
     architecture: Architecture
     weights: np.ndarray  # ensemble members × parameters
 
-    def save(self, weights: Path, description: Path) -> None:
-        with replacing(weights) as scratch:
-            self.model.save(scratch)
+    def save(self, graph: Path, description: Path) -> None:
+        write_bytes(graph, network_graph(self.architecture, self.weights))
         self.description.save(description)
 
+    def save_keras(self, path: Path) -> None:
+        with replacing(path) as scratch:
+            keras_model(self.architecture, self.weights).save(scratch)
+
     def facts(self, table: Table) -> FinalNetwork:
-        inputs, diagram = importance(
-            table, self.prepared, self.architecture, self.weights[0], self.model
-        )
         trained = {
             k: v for k, v in self.description.network.items() if k in FinalNetwork.model_fields
         }
-        return FinalNetwork(**trained, inputs=inputs, diagram=diagram)
+        drawn = diagram(table, self.prepared, self.architecture, self.weights[0])
+        return FinalNetwork(**trained, diagram=drawn)
 
 
 def enlarged(network: Network, runs: ModelRuns) -> Network:
@@ -79,10 +80,11 @@ def final_model(
     with compiling(threads, network.program, asdict(dimensions), "all rows"):
         prepared = PreparedReplicate.on(table, all_rows(table, units), training)
         weights, status = refit(table, prepared, architecture, training, (setting, rates), threads)
-        model = keras_model(architecture, weights)
     if prepared.scaling.log:
         sample = spread_rows(prepared.replicate.train, TRAIN_SAMPLE)
-        outputs = model(prepared.preparation.apply(table.values[sample])).numpy()
+        inputs = prepared.preparation.apply(table.values[sample])[None]
+        each = (architecture.unflatten(member[None]) for member in weights)
+        outputs = np.mean([forward(architecture, parts, inputs).outputs[0] for parts in each], 0)
         prepared = prepared.corrected(training, outputs, table.y[sample])
 
     assert runs.network
@@ -91,7 +93,7 @@ def final_model(
     facts |= {"epochs": len(rates), "status": status, "target_scale": scale}
     facts |= {"learning_rate": float(setting.rate), "weight_decay": float(setting.decay)}
     description = described(facts, table, reading, prepared.preparation, prepared.scaling)
-    return Final(model, description, prepared, architecture, weights)
+    return Final(description, prepared, architecture, weights)
 
 
 def typical_schedule(runs: ModelRuns) -> tuple[Setting, np.ndarray, str]:
@@ -131,40 +133,3 @@ def refit(
         if status == "ok":
             break
     return np.array([weights for weights, _ in members]), status
-
-
-def keras_model(
-    architecture: Architecture, members: Sequence[np.ndarray] | np.ndarray
-) -> keras.Model:
-    """The engine's forward pass in Keras's own layers, so that loading needs no custom code."""
-    inputs, outputs = keras.Input((architecture.inputs,), name="prepared"), []
-    for weights in members:
-        parts = architecture.folded(weights)
-        values = _embedded(architecture, parts, inputs) if architecture.embedding_shapes else inputs
-        for layer, activation in enumerate(architecture.activations):
-            dense = keras.layers.Dense(architecture.kernels[layer][1], activation)
-            result = dense(values)
-            dense.set_weights(parts[2 * layer : 2 * layer + 2])
-            values = keras.layers.Add()([values, result]) if architecture.skips(layer) else result
-        if architecture.outputs > 1 and architecture.activations[-1] == "sigmoid":
-            positive = keras.ops.maximum(values, 1e-30)
-            values = positive / keras.ops.sum(positive, axis=1, keepdims=True)
-        outputs.append(values)
-    return keras.Model(inputs, keras.layers.Average()(outputs) if len(outputs) > 1 else outputs[0])
-
-
-def _embedded(
-    architecture: Architecture, parts: list[np.ndarray], inputs: keras.KerasTensor
-) -> keras.KerasTensor:
-    numbers, bins = architecture.numbers, architecture.bins
-    repeated = keras.layers.Reshape((numbers, bins))(keras.ops.repeat(inputs[:, :numbers], bins, 1))
-    passed = keras.layers.Rescaling(1.0, [-float(start) for start in range(bins)])(repeated)
-    filled = keras.layers.Rescaling(1.0, -0.5)(keras.layers.ReLU(max_value=1.0)(passed))
-    layer = keras.layers.EinsumDense(
-        "rnb,nbu->rnu", (numbers, architecture.embedded_units), "relu", bias_axes="nu"
-    )
-    embedded = keras.layers.Flatten()(keras.layers.Rescaling(EMBEDDED_GAIN)(layer(filled)))
-    layer.set_weights(parts[-2:])
-    if architecture.inputs == numbers:
-        return embedded
-    return keras.layers.Concatenate()([embedded, inputs[:, numbers:]])

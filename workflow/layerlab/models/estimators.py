@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from layerlab.config.schema import Estimator, TaskName
+from layerlab.config.schema import Estimator
+from layerlab.config.table import TaskName
 from layerlab.data.preparation import Preparation
 from layerlab.data.splits import Replicate
 from layerlab.data.table import Table

@@ -8,18 +8,20 @@ from functools import cache, partial
 
 import numpy as np
 
-from layerlab.data.task import Task
+from layerlab.data.task import Task, positive_class
 from layerlab.errors import LayerlabError
 
 SMALLEST_PROBABILITY = float(np.finfo(np.float32).eps)  # where scikit-learn clips float32
-SHARES = ("accuracy", "balanced_accuracy", "f1", "auc")
+SHARES = ("accuracy", "balanced_accuracy", "f1", "auc", "average_precision")
 HIGHER_IS_BETTER = (*SHARES, "r2")
 METRIC_NAMES = {
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced accuracy",
     "f1": "macro F1",
     "auc": "ROC AUC",
+    "average_precision": "average precision",
     "rmse": "RMSE",
+    "rmsle": "RMSLE",
     "mae": "MAE",
     "r2": "R²",
 }
@@ -43,7 +45,7 @@ def check(metric: str, task: Task, defined: bool = True) -> None:
 
 
 def score(metric: str, actual: np.ndarray, predicted: np.ndarray) -> float:
-    return float(weighted(metric, actual, predicted, np.ones((1, len(actual))))[0])
+    return Scorer(metric, actual, predicted)(slice(None))
 
 
 def weighted(
@@ -68,7 +70,14 @@ class Scorer:
     """Scores parts of a model's predictions. A class that a part lacks counts with its score over
     them all, as leaving it out would reward the part for lacking it."""
 
-    def __init__(self, metric: str, actual: np.ndarray, predicted: np.ndarray) -> None:
+    def __init__(
+        self, metric: str, actual: np.ndarray, predicted: np.ndarray, positive: int | None = None
+    ) -> None:
+        two = metric == "average_precision" and predicted.shape[1] == 2
+        if two and (positive_class(actual) if positive is None else positive) == 0:
+            actual, predicted = 1 - actual, predicted[:, ::-1]
+        if metric == "rmsle" and actual.min() < 0:  # then no part has a score
+            actual = actual * np.nan
         self.metric, self.actual, self.predicted = metric, actual, predicted
         everywhere = partial(METRICS[metric], actual, predicted, np.ones((1, len(actual))))
         self._per_class = cache(everywhere)
@@ -103,7 +112,13 @@ def per_row(metric: str, actual: np.ndarray, predicted: np.ndarray) -> np.ndarra
         return losses(actual, predicted)
     if metric == "accuracy":
         return predicted.argmax(axis=1) != actual
+    if metric == "rmsle":
+        return _squared_log_errors(actual, predicted)
     return np.abs(actual - predicted) if metric == "mae" else None
+
+
+def _squared_log_errors(actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    return (np.log1p(actual) - np.log1p(np.maximum(predicted, 0))) ** 2
 
 
 def _loss(actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -156,6 +171,26 @@ def _auc(actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.n
     return np.stack(areas, axis=1)
 
 
+def _average_precision(
+    actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Each class against the rest: the mean precision, at the scores of its own rows."""
+    classes, means = predicted.shape[1], []
+    for label in range(classes) if classes > 2 else [1]:
+        order = np.argsort(-predicted[:, label])
+        falling, own = -predicted[order, label], actual[order] == label
+        ordered = weights[:, order]
+        found, named = (
+            np.cumsum(ordered[:, among], axis=1)[
+                :, np.searchsorted(falling[among], falling[own], "right") - 1
+            ]
+            for among in (own, slice(None))
+        )
+        precisions = np.divide(found, named, out=found, where=named > 0)
+        means.append((ordered[:, own] * precisions).sum(axis=1) / ordered[:, own].sum(axis=1))
+    return np.stack(means, axis=1)
+
+
 # Each gives a score per draw, or draws × classes of scores to average.
 METRICS: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]] = {
     "loss": _loss,
@@ -163,7 +198,9 @@ METRICS: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]] =
     "balanced_accuracy": _balanced_accuracy,
     "f1": _f1,
     "auc": _auc,
+    "average_precision": _average_precision,
     "rmse": lambda actual, predicted, w: np.sqrt(_loss(actual, predicted, w)),
     "mae": lambda actual, predicted, w: _mean(np.abs(actual - predicted), w),
+    "rmsle": lambda actual, predicted, w: np.sqrt(_mean(_squared_log_errors(actual, predicted), w)),
     "r2": _r2,
 }

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -29,6 +30,11 @@ class NetworkFacts(Facts):
     @property
     def width(self) -> int:
         return max(self.layers)
+
+    @property
+    def has_equal_neighbours(self) -> bool:
+        """Only between such layers can a residual connection go."""
+        return any(a == b for a, b in pairwise(self.layers))
 
     @field_serializer("settings")
     def _in_full(self, settings: Training) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from layerlab.installation import PACKAGE
 
 LIBRARIES = {  # that can change a result, by the name they are imported under
     **{name: name for name in ("numpy", "pandas", "pyarrow", "scipy", "matplotlib", "jinja2")},
-    **{name: name for name in ("tensorflow", "keras", "catboost", "python_calamine")},
+    **{name: name for name in ("tensorflow", "keras", "catboost", "python_calamine", "onnx")},
     "sklearn": "scikit-learn",
 }
 STRING = r"""\"{3}.*?\"{3}|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""

@@ -13,6 +13,7 @@ from layerlab.config.networks import Network, expand, resolved
 from layerlab.config.schema import Baseline, Config, Study, name_of
 from layerlab.data import jobs as data
 from layerlab.data.splits import Batch
+from layerlab.data.task import class_costs
 from layerlab.errors import LayerlabError
 from layerlab.evaluation import jobs as evaluation
 from layerlab.evaluation.rounds import Round
@@ -20,14 +21,14 @@ from layerlab.export import jobs as export
 from layerlab.files import checksum, digest
 from layerlab.installation import WORKFLOW
 from layerlab.models import jobs as models
+from layerlab.models import metrics
 from layerlab.models.estimators import Checked
 from layerlab.pipeline.code import code_digest
+from layerlab.pipeline.products import Product, exported
 from layerlab.report import jobs as report
 
 CHANGED = "The config or layerlab has changed. Start the run again."
 TEMPLATES = sorted(path for path in (WORKFLOW / "report").rglob("[!.]*") if path.is_file())
-EXPORTS: list[Callable[..., object]] = [export.refit, export.install_model, export.install_winner]
-EXPORTS += [export.network_member, export.baseline_member]
 PLOTS = [job for name, job in vars(report).items() if name.startswith("plot_")]
 
 
@@ -67,6 +68,11 @@ class StudyPlan:
         split = key(data.split, study.split.given, study.seed, study.replay)
         # Networks with class weights would beat any baseline that may not use them.
         weighted = any(n.training.class_weight != "none" for n in self.networks.values())
+        if weighted and study.verdict.costs:
+            raise LayerlabError(
+                f"studies.{name}.verdict.costs: costs need true probabilities, which "
+                "`class_weight: balanced` distorts. Remove the class weights."
+            )
         self.balance_for = study.verdict.metric if weighted else None
         trained = [*self.networks.values()]
         trained += [way.strengthened() for way in trained] if self.searches else []
@@ -83,14 +89,29 @@ class StudyPlan:
         }
 
         compared: object = [*self._stems.items()]
+        ranking = study.verdict.model_dump(exclude={"costs"})
         if self.searches:
-            compared = key(evaluation.search, compared, study.effort, study.verdict.model_dump())
-        scores = key(evaluation.evaluate, key(evaluation.collect), compared)
-        verdict = key(evaluation.judge, scores, study.model_dump(include={"verdict", "references"}))
+            compared = key(evaluation.search, compared, study.effort, ranking)
+        scores = key(evaluation.evaluate, compared)
+        verdict = key(evaluation.judge, scores, ranking, study.model_dump(include={"references"}))
+        answer = key(evaluation.conclude, verdict)
+        refit = key(export.refit, key(export.baseline_member), study.data.for_new_files)
+
+        self.exports = {
+            one: exported(f"studies.{name}.export", one, study, self.networks.values())
+            for one in study.export
+        }
+        products = [
+            Product("model"),
+            Product("winner"),
+            *(Product("export", n) for n in self.exports),
+        ]
+        finishing = key(export.finish, key(export.install), answer, refit, study.verdict.costs)
+        self.products = {digest(finishing, one.role, one.name): one for one in products}
         asked = [study.gradients] if study.gradients else []
         self.keys: dict[str, list[str]] = {  # by wildcard: a list, as some have several or none
             "url": [digest(study.data.source, study.data.sha256)],
-            "reading": [key(data.read, study.data.model_dump(), study.split.given)],
+            "reading": [key(data.read, study.data.model_dump(exclude={"test"}), study.split.given)],
             "split": [split],
             "describe": [key(data.describe, split)],
             "gradients": [
@@ -99,11 +120,15 @@ class StudyPlan:
             "search": [digest(compared)],
             "scores": [scores],
             "verdict": [verdict],
-            "answer": [key(evaluation.conclude, verdict)],
+            "collected": [key(evaluation.collect, compared, study.verdict.costs)],
+            "answer": [answer],
+            "product": [*self.products],
+            "tested": [key(export.score_test, finishing)],
+            "tabulated": [key(report.tabulate, answer)],
             "hard": [
                 key(evaluation.rank_rows, compared if self.searches else [*networks.values()])
             ],
-            "refit": [digest([*map(code_digest, EXPORTS)], study.data.for_new_files)],
+            "refit": [refit],
             "look": [digest(*map(code_digest, PLOTS))],
         }
         gathered = key(report.gather, key(report.unpack_figures), self.keys, resolved(name, study))
@@ -134,6 +159,15 @@ class StudyPlan:
             strong = [*self.networks.values()][way].strengthened().shaped(*shape)
             asked.insert(len(networks), Assignment(strong, "all" if search.repeated else "first"))
         return asked
+
+    def key_for(self, product: Product) -> str:
+        return next(key for key, one in self.products.items() if one == product)
+
+    def check(self, facts: data.TableFacts) -> None:
+        """Raises if the verdict's settings cannot suit the table."""
+        metric, task = self.study.verdict.metric, facts.dimensions.task
+        metrics.check(metric, task, not (metric == "rmsle" and facts.negative))
+        class_costs(self.study.verdict.costs, facts.classes)
 
     def key_of(self, assignment: Assignment) -> str:
         """A searched network's ends in its shape, so that a cluster's job needs no round's file."""

@@ -1,8 +1,7 @@
-"""Read new rows, and lay them out as a model's training table was."""
+"""Find a model's columns among those of a new file or data frame."""
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,82 +9,40 @@ import pandas as pd
 import pyarrow as pa
 
 from layerlab.config.table import Reading
-from layerlab.data.reader.cells import Cells, cells_of, read_cells
+from layerlab.data.reader.cells import Cells, cell_blocks, cells_of
 from layerlab.data.reader.records import SAMPLE_LINES
 from layerlab.data.reader.spelling import folded, looks_like_data
-from layerlab.data.reader.values import ColumnReader
-from layerlab.data.table import Column
 from layerlab.errors import LayerlabError, suggest
 from layerlab.predict.description import Description
 
-FAR = 0.5  # of the training range, beyond either end of it
-NOTED_COLUMNS = 3  # in a row's note
+BLOCK_CELLS = 500_000
 
 
-@dataclass(frozen=True)
-class NewRows:
-    values: np.ndarray  # rows × the training table's columns
-    notes: list[str]  # on lines passed over, and on what training never saw
-    row_notes: np.ndarray  # empty for an ordinary row
-
-
-def new_rows(model: Description, table: Path | pd.DataFrame, reading: Reading) -> NewRows:
-    """Unless `reading` gives a decimal mark, the model's holds for files of the same kind."""
-    cells = (
-        _from_file(model, table, reading) if isinstance(table, Path) else _from_frame(model, table)
-    )
-    alike = model.separator is None or cells.layout.separator in (None, model.separator)
-    if alike and not reading.decimal:
-        reading = reading.model_copy(update={"decimal": model.reading["decimal"]})
-    reader, notes = ColumnReader(cells, reading, alike), _passed_over(cells)
-    values = np.full((len(cells.lines), len(model.columns)), np.nan, order="F")
-    for position, found in _matched(model, cells).items():
-        column = model.columns[position]
-        values[:, position] = reader.as_trained(found, column)
-        notes += _novelties(column, values[:, position], cells.columns[found])
-    row_notes = _far_outside(model, values)
-    if far := np.count_nonzero(row_notes):
-        notes.append(
-            f"`note` marks {far:,} of {len(values):,} rows as far outside the training range."
-        )
-    return NewRows(values, notes, row_notes)
-
-
-def _far_outside(model: Description, values: np.ndarray) -> np.ndarray:
-    notes, named = np.full(len(values), "", object), np.zeros(len(values), int)
-    for position, column in model.features.items():
-        low, high = column.span or (0, 0)
-        if low == high:
-            continue
-        numbers, margin = values[:, position], FAR * (high - low)
-        far = (numbers < low - margin) | (numbers > high + margin)
-        for row in np.flatnonzero(far & (named < NOTED_COLUMNS)):
-            notes[row] += "; " if named[row] else "far outside the training range: "
-            notes[row] += (
-                f"{column.name} is {numbers[row]:.7g} (trained on {low:.7g} to {high:.7g})"
-            )
-            named[row] += 1
-    return notes
-
-
-def _novelties(column: Column, values: np.ndarray, cells: pa.Array) -> Iterator[str]:
-    if column.levels and len(unseen := np.flatnonzero(values == len(column.levels))):
-        known = ", ".join(column.levels[:5]) + (", ..." if len(column.levels) > 5 else "")
-        yield (
-            f"{column.name!r} has values that training never saw, such as "
-            f"{cells[int(unseen[0])].as_py()!r}, in {len(unseen):,} of {len(values):,} rows. "
-            f"They count as rare ones. The model knows: {known}."
-        )
-    if not column.missing and (gaps := np.isnan(values).sum()):
-        yield f"{column.name!r} is missing in {gaps:,} of {len(values):,} rows, unlike in training."
-
-
-def _from_frame(model: Description, frame: pd.DataFrame) -> Cells:
+def with_index(model: Description, frame: pd.DataFrame) -> pd.DataFrame:
+    """An index that holds one of the model's inputs counts as a column."""
     names = {folded(column.name) for column in model.features.values()}
     if any(folded(str(name)) in names and name not in frame for name in frame.index.names):
-        frame = frame.reset_index(allow_duplicates=True)
-    columns = [_from_series(column) for _, column in frame.items()]
-    return cells_of(pa.table(columns, names=list(map(str, frame.columns))))
+        return frame.reset_index(allow_duplicates=True)
+    return frame
+
+
+def from_frame(model: Description, frame: pd.DataFrame) -> Cells:
+    """Numbers that the model takes as they are skip the way through text."""
+    spelt = {
+        folded(name)
+        for column in model.features.values()
+        if column.type != "number" or column.unit == "%"
+        for name in (column.name, model.renamed.get(column.name, ""))
+    }
+    names, columns, direct = [*map(str, frame.columns)], [], set()
+    named = model.header or not spelt  # or else columns go by position
+    for position, (_, column) in enumerate(frame.items()):
+        if named and column.dtype.kind in "iuf" and folded(names[position]) not in spelt:
+            direct.add(position)
+            columns.append(pa.array(column.to_numpy(float, na_value=np.nan), from_pandas=True))
+        else:
+            columns.append(_from_series(column))
+    return cells_of(pa.table(columns, names=names), direct=direct)
 
 
 def _from_series(column: pd.Series) -> pa.Array:
@@ -104,31 +61,39 @@ def _header_names(model: Description) -> list[str]:
     return [model.renamed.get(column.name, column.name) for column in model.features.values()]
 
 
-def _from_file(model: Description, path: Path, reading: Reading) -> Cells:
+def from_file(model: Description, path: Path, reading: Reading) -> Iterator[Cells]:
     names = _header_names(model)
     if not model.header and reading.header is None:
         # In a few rows of names alone, only the model can tell the first from a header.
         bare = reading.model_copy(update={"header": False})
-        first = {folded(c[0].as_py()) for c in read_cells(path, bare, names, SAMPLE_LINES).columns}
+        top = next(cell_blocks(path, bare, names, BLOCK_CELLS, SAMPLE_LINES))
+        first = {folded(column[0].as_py()) for column in top.columns}
         known = {folded(level) for column in model.columns for level in column.levels}
         if not {*map(folded, names)} <= first and not all(map(looks_like_data, first & known)):
             reading = bare
-    return read_cells(path, reading, names, fill_merged=not model.legacy)
+    return cell_blocks(path, reading, names, BLOCK_CELLS, fill_merged=not model.legacy)
 
 
-def _passed_over(cells: Cells) -> list[str]:
-    """Lines without a prediction would shift the rest, if pasted beside the file."""
-    empty, ignored = cells.layout.empty_lines, cells.layout.ignored_lines
-    lines = sorted(line for line in (*empty, *ignored) if line > cells.lines[0])
-    shown = ", ".join(map(str, lines[:10])) + (", ..." if len(lines) > 10 else "")
-    return [f"These lines hold no row of data, and get no prediction: {shown}."] if lines else []
+def id_place(model: Description, cells: Cells) -> int | None:
+    """The position of the model's id column, which new rows need not have."""
+    for position, column in enumerate(model.columns):
+        if column.is_id and _is_bare(model, cells):
+            return _by_position(model, cells, position).get(position)
+        if column.is_id:
+            names = folded(column.name), folded(model.renamed.get(column.name, column.name))
+            return next((i for i, name in enumerate(cells.names) if folded(name) in names), None)
+    return None
 
 
-def _matched(model: Description, cells: Cells) -> dict[int, int]:
-    """For each feature that the new table has values for, its position there."""
+def _is_bare(model: Description, cells: Cells) -> bool:
     numbered = cells.names == [str(i) for i in range(len(cells.names))]
     unnamed = not cells.layout.header and cells.names[0] == "column 0"
-    if unnamed or (numbered and not model.header):
+    return unnamed or (numbered and not model.header)
+
+
+def matched(model: Description, cells: Cells) -> dict[int, int]:
+    """For each feature that the new table has values for, its position there."""
+    if _is_bare(model, cells):
         if model.header:
             raise LayerlabError(
                 "no header was found, and the model matches columns by name: "
@@ -168,7 +133,7 @@ def _matched(model: Description, cells: Cells) -> dict[int, int]:
     return found
 
 
-def _by_position(model: Description, cells: Cells) -> dict[int, int]:
+def _by_position(model: Description, cells: Cells, *further: int) -> dict[int, int]:
     """The file may lack the target, and an empty column may be a feature's or a stray one."""
     everything = list(range(len(model.columns)))
     layouts = [everything, [i for i in everything if model.columns[i].role != "target"]]
@@ -182,7 +147,7 @@ def _by_position(model: Description, cells: Cells) -> dict[int, int]:
         for places in (with_empty, filled)
         if len(layout) == len(places)
     ]
-    readings = [{i: one[i] for i in model.features if i in one} for one in readings]
+    readings = [{i: one[i] for i in (*model.features, *further) if i in one} for one in readings]
     if not readings:
         raise LayerlabError(
             f"without a header it must have the training file's {len(everything)} columns, or "

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from layerlab.config.schema import Study
-from layerlab.files import read_json, write_text
+from layerlab.files import read_json, write_json, write_text
 
 OUTDATED = (
     '<p class="warning" role="alert"><b>This report is out of date.</b> A later run has replaced '
@@ -49,7 +49,7 @@ def plot_learning(dimensions: Path, verdict: Path, figures: Path) -> None:
 
 def plot_errors(table: Path, splits: Path, runs: Path, hard: Path, figures: Path) -> None:
     """`runs` are the recommended network's."""
-    from layerlab.evaluation.findings import HardRows
+    from layerlab.evaluation.misses import HardRows
     from layerlab.evaluation.study_runs import StudyRuns
     from layerlab.report.figures.answer import error_figures
     from layerlab.report.figures.canvas import write_bundle
@@ -65,6 +65,22 @@ def plot_model(final: Path, figures: Path) -> None:
     write_bundle(figures, model_figures(FinalNetwork.load(final)))
 
 
+def plot_winner(product: Path, figures: Path) -> None:
+    from layerlab.export.facts import Product
+    from layerlab.report.figures.canvas import write_bundle
+    from layerlab.report.figures.winner import winner_figures
+
+    write_bundle(figures, winner_figures(Product.load(product)))
+
+
+def plot_sketches(table: Path, splits: Path, runs: list[Path], sketches: Path) -> None:
+    from layerlab.evaluation.study_runs import StudyRuns
+    from layerlab.report.sketches import sketch
+
+    study = StudyRuns.of(table, splits, [*map(str, range(len(runs)))], runs)
+    write_json(sketches, [sketch(study, own).model_dump() for _, own in study])
+
+
 def plot_gradients(comparison: Path, figures: Path) -> None:
     from layerlab.models.gradients.facts import GradientComparison
     from layerlab.report.figures.answer import gradient_figures
@@ -73,41 +89,58 @@ def plot_gradients(comparison: Path, figures: Path) -> None:
     write_bundle(figures, gradient_figures(GradientComparison.load(comparison)))
 
 
+def tabulate(dimensions: Path, verdict: Path, markdown: Path, latex: Path) -> None:
+    from layerlab.data.dimensions import Dimensions
+    from layerlab.evaluation.findings import Verdict
+    from layerlab.report import tables
+
+    rows = tables.model_rows(Verdict.load(verdict), Dimensions.load(dimensions).task)
+    write_text(markdown, tables.markdown(rows))
+    write_text(latex, tables.latex(rows))
+
+
 def gather(
     dataset: Path,
     verdict: Path,
     hard: Path,
     final: Path,
-    members: list[Path],
+    products: list[Path],
     gradients: list[Path],
+    sketches: Path,
     figures: list[Path],
+    winner: Path,
     network_figures: list[Path],
+    drawn: list[str],
     name: str,
     study: Study,
     facts: Path,
 ) -> None:
-    """`gradients` holds one file or none, and `network_figures` one for each network.
-    `members` describe the winner's."""
+    """`products` are the recommended network's and the winner's. `gradients` holds one file or
+    none, and `network_figures` one for each network that is `drawn`."""
     from layerlab.config.networks import resolved
+    from layerlab.data.dataset import Dataset
     from layerlab.evaluation.findings import Verdict
+    from layerlab.report.advice import advice
     from layerlab.report.facts import StudyFacts
 
-    found = Verdict.load(verdict)
-    assert found.winner
-    own = (read_json(member)["network"]["status"] for member in members)
-    statuses = zip(found.winner.members, own, strict=True)
+    found, table = Verdict.load(verdict), Dataset.load(dataset)
     networks = [network.model for network in found.networks]
     StudyFacts(
         name=name,
         config=resolved(name, study),
-        dataset=read_json(dataset),
+        dataset=table,
         verdict=found,
+        advice=advice(study, table, found),
         hard=read_json(hard),
         final=read_json(final),
-        failed_members=[name for name, status in statuses if status != "ok"],
+        model=read_json(products[0]),
+        winner=read_json(products[1]),
         gradients=read_json(gradients[0]) if gradients else None,
-        figures={key: svg for bundle in figures for key, svg in read_json(bundle).items()},
-        network_figures=dict(zip(networks, map(read_json, network_figures), strict=True)),
+        sketches=dict(zip(networks, read_json(sketches), strict=True)),
+        figures={
+            key: one for bundle in [*figures, winner] for key, one in read_json(bundle).items()
+        },
+        network_figures=dict(zip(drawn, map(read_json, network_figures), strict=True)),
     ).save(facts)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from layerlab.config.loading import validate
+from layerlab.config.mistakes import validate
 from layerlab.config.schema import Split
 from layerlab.config.table import Data
 from layerlab.data import source

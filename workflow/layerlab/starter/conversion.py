@@ -8,7 +8,8 @@ from typing import Any, Literal
 from pydantic import BaseModel
 from ruamel.yaml import YAML
 
-from layerlab.config.loading import read_yaml, validate
+from layerlab.config.loading import read_yaml
+from layerlab.config.mistakes import validate
 from layerlab.config.schema import Config
 from layerlab.config.table import Data
 from layerlab.data import source

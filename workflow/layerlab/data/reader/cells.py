@@ -1,7 +1,7 @@
 """A source's table as named columns of text."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -21,6 +21,7 @@ from layerlab.errors import LayerlabError, suggest
 BLOCK_CELLS = 500_000
 BLOCK_ROWS = 250  # at least, as each block costs a call for every column
 LISTED_LINES = 100
+SAMPLED_ROWS = 250
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
@@ -35,6 +36,8 @@ class Cells:
     numeric: frozenset[int] = frozenset()  # columns that the source itself types as numbers
     ticks: dict[int, int] = field(default_factory=dict)  # per second, where it types durations
     twins: dict[int, int] = field(default_factory=dict)  # the first column of the same name
+    repeated: int = 0  # leading rows that an earlier block had too
+    source_lines: int = 0  # of the whole source, roughly
 
     def rivals(self, position: int) -> list[int]:
         """The later columns of the same name whose cells differ."""
@@ -65,18 +68,29 @@ class Cells:
 
 
 def read_cells(
+    path: Path, reading: Reading, wanted: Sequence[str], most_rows: int | None = None
+) -> Cells:
+    """Read a file. A line that holds the `wanted` names is its header."""
+    [cells] = cell_blocks(path, reading, wanted, None, most_rows)
+    return cells
+
+
+def cell_blocks(
     path: Path,
     reading: Reading,
     wanted: Sequence[str],
+    size: int | None,
     most_rows: int | None = None,
     fill_merged: bool = True,
-) -> Cells:
-    """Read a file. A line that holds the `wanted` names is its header."""
+) -> Iterator[Cells]:
+    """About `size` cells at a time, from a file of any length. Later blocks begin with a sample of
+    the first, so that what it settled about dates and decimals holds for them too."""
     if path.is_fifo() or path.is_char_device():
         raise LayerlabError("a pipe cannot be read twice, as layerlab needs to. Save it to a file.")
     if path.suffix.lower() in (".parquet", ".pq"):
-        return _parquet(path, reading)
-    with open_records(path, reading, wanted, fill_merged) as (records, layout):
+        yield from _parquet(path, reading, size)
+        return
+    with open_records(path, reading, wanted, fill_merged, not size) as (records, layout, total):
         skipped, empty = set(reading.skip), []
 
         def is_filled(record: Record) -> bool:
@@ -84,31 +98,45 @@ def read_cells(
                 empty.append(record[0])
             return filled and record[0] not in skipped
 
-        cells = _table(islice(filter(is_filled, records), most_rows), reading, wanted, layout)
-    among_rows = [line for line in empty if cells.lines[0] < line < cells.lines[-1]]
-    return replace(cells, layout=replace(cells.layout, empty_lines=among_rows[:LISTED_LINES]))
+        filled = islice(filter(is_filled, records), most_rows)
+        for cells in _table(filled, reading, wanted, layout, size):
+            empty[:] = [line for line in empty if line > cells.lines[0]][:LISTED_LINES]
+            among_rows = [line for line in empty if line < cells.lines[-1]]
+            layout = replace(cells.layout, empty_lines=among_rows)
+            yield replace(cells, layout=layout, source_lines=total)
 
 
-def cells_of(table: pa.Table, skip: Sequence[int] = ()) -> Cells:
-    """Typed columns go through text too, so that every source follows the same rules."""
-    lines = np.arange(1, len(table) + 1)
+def cells_of(
+    table: pa.Table,
+    skip: Sequence[int] = (),
+    lines: np.ndarray | None = None,
+    direct: Collection[int] = (),
+) -> Cells:
+    """Typed columns go through text too, so that every source follows the same rules. Those that
+    are `direct` stay floats."""
+    lines = np.arange(1, len(table) + 1) if lines is None else lines
     if skip:
         wanted = ~np.isin(lines, skip)
         table, lines = table.filter(wanted), lines[wanted]
     if not len(lines):
         raise LayerlabError("there are no rows of data.")
-    columns = []
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        try:
-            text = column.cast(pa.large_string())
-        except pa.ArrowException:  # lists, structs and bytes
-            text = pa.chunked_array([[str(v) for v in column.to_pylist()]], pa.large_string())
-        columns.append((name, pc.utf8_trim_whitespace(text.fill_null("")).combine_chunks()))
-    names, twins = _distinct([name.strip() for name, _ in columns])
+    columns = [
+        (column if position in direct else _as_text(column)).combine_chunks()
+        for position, column in enumerate(table.columns)
+    ]
+    names, twins = _distinct([name.strip() for name in table.column_names])
     kinds = list(enumerate(table.schema.types))
     numeric = frozenset(i for i, kind in kinds if _is_number(kind))
     ticks = {i: PER_SECOND[kind.unit] for i, kind in kinds if pa.types.is_duration(kind)}
-    return Cells(names, [column for _, column in columns], lines, Layout(), numeric, ticks, twins)
+    return Cells(names, columns, lines, Layout(), numeric, ticks, twins)
+
+
+def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    try:
+        text = column.cast(pa.large_string())
+    except pa.ArrowException:  # lists, structs and bytes
+        text = pa.chunked_array([[str(v) for v in column.to_pylist()]], pa.large_string())
+    return pc.utf8_trim_whitespace(text.fill_null("") if text.null_count else text)
 
 
 def _is_number(kind: pa.DataType) -> bool:
@@ -117,20 +145,36 @@ def _is_number(kind: pa.DataType) -> bool:
     )
 
 
-def _parquet(path: Path, reading: Reading) -> Cells:
+def _parquet(path: Path, reading: Reading, size: int | None) -> Iterator[Cells]:
     from pyarrow import parquet
 
     try:
         file = parquet.ParquetFile(path)
-        _check_size(file.metadata.num_rows, file.metadata.num_columns)
-        table = file.read()
+        rows, width = file.metadata.num_rows, len(file.schema_arrow)
+        _check_size(1 if size else rows, width)
+        if reading.columns and len(reading.columns) != width:
+            raise LayerlabError(f"`columns` must name all {width} columns.")
+        layout = Layout(
+            renamed=dict(zip(reading.columns or [], file.schema_arrow.names, strict=False))
+        )
+        batches = file.iter_batches(_block_rows(size, width)) if size and rows else [file.read()]
+        sample, sampled, start = list[pa.Table](), np.zeros(0, int), 1
+        for batch in batches:
+            table = pa.table(batch).rename_columns(reading.columns or batch.column_names)
+            lines, start = np.arange(start, start + len(table)), start + len(table)
+            cells = cells_of(
+                pa.concat_tables([*sample, table]), reading.skip, np.r_[sampled, lines]
+            )
+            yield replace(cells, layout=layout, repeated=len(sampled), source_lines=rows)
+            if size and not sample:
+                sampled = cells.lines[:: len(table) // SAMPLED_ROWS + 1]
+                sample = [table.take(sampled - 1)]
     except (pa.ArrowException, OSError) as error:
         raise LayerlabError(f"cannot be read as Parquet ({error}).") from None
-    if reading.columns and len(reading.columns) != table.num_columns:
-        raise LayerlabError(f"`columns` must name all {table.num_columns} columns.")
-    cells = cells_of(table.rename_columns(reading.columns or table.column_names), reading.skip)
-    renamed = dict(zip(reading.columns or [], table.column_names, strict=False))
-    return replace(cells, layout=Layout(renamed=renamed))
+
+
+def _block_rows(size: int, width: int) -> int:
+    return max(size // max(width, 1), 2 * SAMPLED_ROWS)
 
 
 def _check_size(rows: int, columns: int) -> None:
@@ -142,8 +186,12 @@ def _check_size(rows: int, columns: int) -> None:
 
 
 def _table(
-    records: Iterator[Record], reading: Reading, wanted: Sequence[str], layout: Layout
-) -> Cells:
+    records: Iterator[Record],
+    reading: Reading,
+    wanted: Sequence[str],
+    layout: Layout,
+    size: int | None,
+) -> Iterator[Cells]:
     head = first_lines(records, lambda record: len(record[1]))
     if not head:
         raise LayerlabError("the file is empty.")
@@ -159,19 +207,25 @@ def _table(
     width = len(names) or Counter(len(cells) for _, cells in body).most_common(1)[0][0]
     ignored = [line for line, _ in head[:start]]
     rows = data_rows(chain(body, records), width, header, ignored)
-    columns, lines = _columns(rows, width)
+    names += [""] * (width - len(names))
+    renamed = dict(zip(names, map(str.strip, header), strict=False)) if reading.columns else {}
+    layout = replace(layout, header=header_line, ignored_lines=ignored, renamed=renamed)
+    if not size:
+        yield _block(rows, names, layout)
+        return
+    block, sample = [*islice(rows, count := _block_rows(size, width))], list[Record]()
+    while block or not sample:
+        yield replace(_block(iter(sample + block), names, layout), repeated=len(sample))
+        sample = sample or block[:: len(block) // SAMPLED_ROWS + 1]
+        block = [*islice(rows, count)]
+
+
+def _block(rows: Iterator[Record], names: list[str], layout: Layout) -> Cells:
+    columns, lines = _columns(rows, width := len(names))
     if not len(lines):
         raise LayerlabError("there is a header, but no rows of data.")
-
-    names += [""] * (width - len(names))
     used = [i for i in range(width) if names[i] or pc.any(pc.not_equal(columns[i], "")).as_py()]
-    layout = replace(
-        layout,
-        header=header_line,
-        ignored_lines=ignored,
-        empty_columns=sorted({*range(width)} - {*used}),
-        renamed=dict(zip(names, map(str.strip, header), strict=False)) if reading.columns else {},
-    )
+    layout = replace(layout, empty_columns=sorted({*range(width)} - {*used}))
     names, twins = _distinct([names[i] for i in used])
     return Cells(names, [columns[i] for i in used], lines, layout, twins=twins)
 

@@ -37,20 +37,21 @@ NOT_TEXT = (
 
 @contextmanager
 def open_records(
-    path: Path, reading: Reading, wanted: Sequence[str], fill_merged: bool
-) -> Iterator[tuple[Iterator[Record], Layout]]:
-    """Yield the records, and what was settled about the format. `wanted` names pick a sheet."""
+    path: Path, reading: Reading, wanted: Sequence[str], fill_merged: bool, limited: bool
+) -> Iterator[tuple[Iterator[Record], Layout, int]]:
+    """Yield the records, what was settled about the format, and a text file's number of lines.
+    `wanted` names pick a sheet."""
     try:
         if path.suffix.lower() in WORKBOOKS:
             sheet, rows = read_sheet(path, reading, wanted, fill_merged)
-            yield enumerate(rows, 1), Layout(sheet=sheet)
+            yield enumerate(rows, 1), Layout(sheet=sheet), 0
         else:
-            _check_text(path, reading)
+            lines = _checked_lines(path, reading, limited)
             with _text(_bytes(path), reading.encoding) as text:
                 sample = first_lines(filter(str.strip, text), lambda line: len(line) // 4)
             separator = _separator(sample, reading, wanted)
             with _text(_bytes(path), reading.encoding) as text:
-                yield _delimited(text, separator), Layout(separator=separator)
+                yield _delimited(text, separator), Layout(separator=separator), lines
     except UnicodeError:
         raise LayerlabError(NOT_TEXT.format(reading.encoding)) from None
     except (CalamineError, zipfile.BadZipFile, zlib.error, LZMAError, EOFError, OSError) as error:
@@ -84,7 +85,7 @@ def _text(stream: IO[bytes], encoding: str) -> IO[str]:
     return io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding)
 
 
-def _check_text(path: Path, reading: Reading) -> None:
+def _checked_lines(path: Path, reading: Reading, limited: bool) -> int:
     lines, skipped = 0, set(reading.skip)
     with _bytes(path) as stream, _text(stream, reading.encoding) as text:
         while block := text.read(1 << 22):
@@ -95,11 +96,12 @@ def _check_text(path: Path, reading: Reading) -> None:
                         f"set `skip: [{line}]`. If all lines do, set `encoding`, as to utf-16-le."
                     )
             size, lines = stream.tell(), lines + block.count("\n")
-            if size > limits.FILE_BYTES or lines > limits.ROWS + 1:
+            if size > limits.FILE_BYTES or (limited and lines > limits.ROWS + 1):
                 raise LayerlabError(
                     f"this is over the limit of {limits.ROWS:,} rows or "
                     f"{limits.FILE_BYTES / 1e9:g} GB. Use a sample of its rows."
                 )
+    return lines
 
 
 def _separator(sample: list[str], reading: Reading, wanted: Sequence[str]) -> str:

@@ -71,6 +71,9 @@ class ColumnReader:
         """Values by a column's stored type."""
         if column.type == "category":
             return trained_labels(column, self.cells.columns[position], self.blanks)
+        if pa.types.is_floating(self.cells.columns[position].type):
+            values = self.cells.columns[position].to_numpy(zero_copy_only=False)
+            return np.where(self._coded(values, column) | np.isinf(values), np.nan, values)
         present = self._present(position)
         with self._located(position):
             if column.type == "number":
@@ -81,9 +84,13 @@ class ColumnReader:
             else:
                 written = values = read_dates(column.name, present, self.reading, column)[1]
                 written = parse_numbers(present, ".") if column.date_form else written
-            coded = np.isin(written, [*self.sentinels, *column.missing_codes])
+            coded = self._coded(written, column)
             _refuse(unread(present, values) & ~coded, column, retype=False)
         return np.where(coded | np.isinf(values), np.nan, values)
+
+    def _coded(self, written: np.ndarray, column: Column) -> np.ndarray:
+        codes = [*self.sentinels, *column.missing_codes]
+        return np.isin(written, codes) if codes else np.zeros(len(written), bool)
 
     def categories(self, position: int, hints: Hints, verbatim: bool = False) -> Typed:
         """With `verbatim`, a word such as NA is always a name."""

@@ -1,4 +1,4 @@
-"""The recommended network up close: its errors, the hard rows, and what it relies on."""
+"""The recommended network up close: its errors, the hard rows, and its nodes."""
 
 from typing import Any
 
@@ -7,14 +7,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from layerlab.evaluation import patterns
-from layerlab.evaluation.findings import HardRows
+from layerlab.evaluation.misses import HardRows
 from layerlab.evaluation.study_runs import StudyRuns
 from layerlab.export.facts import Diagram, FinalNetwork
 from layerlab.models.gradients.facts import GradientComparison
 from layerlab.report.figures.canvas import GREY, MARKERS, colour, label, plot, side_legend
 from layerlab.report.figures.network import MOST_POINTS, learning_curves
 
-MOST_INPUTS = 15
 NUMBERED_ROWS = 8
 
 
@@ -34,8 +33,7 @@ def error_figures(study: StudyRuns, hard: HardRows) -> dict[str, Figure]:
 
 def model_figures(final: FinalNetwork) -> dict[str, Figure]:
     outputs = range(len(final.diagram.outputs))
-    diagrams = {f"diagram-{output + 1}": _diagram(final.diagram, output) for output in outputs}
-    return {"inputs": _inputs(final.inputs), **diagrams}
+    return {f"diagram-{output + 1}": _diagram(final.diagram, output) for output in outputs}
 
 
 def gradient_figures(comparison: GradientComparison) -> dict[str, Figure]:
@@ -48,7 +46,9 @@ def _confusion(counts: np.ndarray, classes: list[str]) -> Figure:
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     side = min(3.8 + 0.12 * size, 7.5)
     figure = Figure((side + 0.6, side), layout="constrained")
-    axes = figure.add_subplot(xlabel="predicted", ylabel="true")
+    axes = figure.add_subplot(
+        xlabel="predicted", ylabel="true", title="Test predictions, summed over replicates"
+    )
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="none")
     if size <= 40:
         names, font = [label(name, 20) for name in classes], min(9, 200 / size)
@@ -112,7 +112,7 @@ def _map(hard: HardRows, classes: list[str]) -> Figure:
     # Labels fan out by height, as hard rows often lie on top of each other.
     for place, index in enumerate(np.argsort(marked[:, 1])):
         axes.annotate(
-            str(hard.rows[index]["row"]),
+            str(hard.rows[index].row),
             marked[index],
             xytext=(0.95, 0.08 + 0.075 * place),
             textcoords="axes fraction",
@@ -121,19 +121,6 @@ def _map(hard: HardRows, classes: list[str]) -> Figure:
         )
     left, right = axes.get_xlim()
     axes.set_xlim(left, right + 0.1 * (right - left))
-    return figure
-
-
-def _inputs(rises: dict[str, float]) -> Figure:
-    top = sorted(zip(np.nan_to_num([*rises.values()]), rises, strict=True), reverse=True)[
-        :MOST_INPUTS
-    ]
-    names = [label(name) for _, name in top]
-    size, left = (5.4, 1 + 0.22 * len(top)), 0.3 + 0.075 * max(map(len, names))
-    figure, axes = plot("rise in loss when the column is shuffled", "", size, left)
-    axes.barh(range(len(top)), [rise for rise, _ in top], color=colour(0), height=0.6)
-    axes.set_yticks(range(len(top)), names)
-    axes.invert_yaxis()
     return figure
 
 

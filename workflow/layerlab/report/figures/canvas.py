@@ -3,6 +3,8 @@
 import io
 import re
 import warnings
+from base64 import b64encode
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +12,13 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from layerlab.files import write_json
+from layerlab.report.numbers import tick
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -33,6 +37,8 @@ mpl.rcParams.update(
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.titlesize": 9,
+        "axes.formatter.useoffset": False,
+        "pdf.fonttype": 42,  # journals refuse Type 3
         "legend.frameon": False,
         "legend.fontsize": 8,
         "lines.markersize": 4,
@@ -59,6 +65,8 @@ def plot(
     )
     axes.set(xlabel=x, ylabel=y)
     axes.locator_params(nbins=5)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(FuncFormatter(_tick))
     return figure, axes
 
 
@@ -88,21 +96,30 @@ def logarithmic(axis: Axis, values: np.ndarray) -> None:
     if len(values) and values.min() > 0 and (span := values.max() / values.min()) > 10:
         axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 200 else (1,), numticks=8))
-        axis.set_major_formatter(FuncFormatter(lambda value, _: _short(value)))
+        axis.set_major_formatter(FuncFormatter(_tick))
         axis.set_minor_locator(NullLocator())
 
 
-def _short(value: float) -> str:
-    return f"{value / 1000:g}k" if 1e3 <= value < 1e6 else f"{value:g}"
+def _tick(value: float, _: object) -> str:
+    return tick(0 if abs(value) < 1e-15 else value)
+
+
+def name_room(names: Iterable[str]) -> float:
+    """The inches that these labels need beside an axis."""
+    return 0.3 + 0.075 * max(len(line) for name in names for line in name.split("\n"))
 
 
 def write_bundle(path: Path, figures: dict[str, Figure]) -> None:
-    """Save figures as one JSON file of SVG text by name."""
+    """Save figures as one JSON file of drawings by name."""
     bundle = {}
     for name, figure in figures.items():
-        text = io.StringIO()
+        text, pdf = io.StringIO(), io.BytesIO()
         FigureCanvasSVG(figure).print_figure(text, format="svg", metadata={"Date": None})
+        FigureCanvasPdf(figure).print_figure(pdf, format="pdf", metadata={"CreationDate": None})
         svg = text.getvalue()
         svg = re.sub(r"(?s)<metadata>.*?</metadata>", "", svg[svg.index("<svg") :])
-        bundle[name] = re.sub(r"\s*\n\s*", " ", svg)
+        bundle[name] = {
+            "svg": re.sub(r"\s*\n\s*", " ", svg),
+            "pdf": b64encode(pdf.getvalue()).decode(),
+        }
     write_json(path, bundle)

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from layerlab.data.task import Task
+from layerlab.evaluation.curves import EQUAL_SIZE
 from layerlab.evaluation.effects import recipe_of
 from layerlab.evaluation.findings import NetworkSummary, Verdict
 from layerlab.models.metrics import HIGHER_IS_BETTER, metric_name
@@ -18,10 +19,12 @@ from layerlab.report.figures.canvas import (
     colour,
     label,
     logarithmic,
+    name_room,
     plot,
     side_legend,
 )
 from layerlab.report.figures.curves import curve_figures
+from layerlab.report.numbers import tick
 
 MOST_GAPS = 30
 
@@ -32,7 +35,7 @@ def comparison_figures(verdict: Verdict, task: Task) -> dict[str, Figure]:
     figures = curve_figures(verdict, task)
     if len(verdict.models) > 1:
         figures["gaps"] = _gaps(verdict, name)
-    if len({network.parameters for network in networks}) > 1:
+    if max(sizes := [network.parameters for network in networks]) > EQUAL_SIZE * min(sizes):
         figures["by-parameters"] = _by_parameters(verdict, networks, name)
     [recipe] = [recipe_of(network) for network in networks if network.model == verdict.best]
     grid = _crossed([n for n in networks if len(set(n.layers)) == 1 and recipe_of(n) == recipe])
@@ -52,12 +55,12 @@ def _gaps(verdict: Verdict, name: str) -> Figure:
         for place, model in enumerate(ranked)
         if place < MOST_GAPS or model.kind == "baseline" or model.model == verdict.recommended
     ]
-    names = [label(model.model, 40) for model in shown]
+    names = [label(model.model, 120) for model in shown]
     figure, axes = plot(
         f"{name}: shortfall from the best network",
         "",
-        (6.4, 0.9 + 0.21 * len(shown)),
-        left=0.3 + 0.075 * max(map(len, names)),
+        (4.8 + name_room(names), 0.9 + 0.21 * len(shown)),
+        name_room(names),
     )
     gaps = np.array([[m.gap_mean, m.gap_low, m.gap_high] for m in shown])
     gaps[[model.model == verdict.best for model in shown]] = 0
@@ -146,7 +149,7 @@ def _heat_map(networks: list[NetworkSummary], metric: str, name: str) -> Figure:
         axes.text(
             across + 0.5,
             down + 0.5,
-            f"{value:,.0f}" if 1e3 <= abs(value) < 1e6 else f"{value:.3g}",
+            tick(float(f"{value:.3g}")),
             ha="center",
             va="center",
             fontsize=min(9, 55 / len(widths)),

@@ -26,7 +26,7 @@ WIDE = (5.4, 3.4)
 MOST_CURVES = 7
 MOST_VALUES = 40
 FIGURES = {  # by what is held: the figure's name, its x axis, and a curve's name
-    "parameters": ("by-depth-at-size", "hidden layers", "{:,} par."),
+    "parameters": ("by-depth-at-size", "hidden layers", "size {:,}"),
     "width": ("by-depth", "hidden layers", "width {:,}"),
     "depth": ("by-width", "units in the widest layer", "depth {}"),
 }
@@ -106,13 +106,12 @@ def _mark(axes: Axes, step: Step) -> None:
 def _frame(axes: Axes, points: Sequence[Point], levels: list[float]) -> None:
     places, ticks = sorted({int(point.at) for point in points}), list[int]()
     for at in places:  # labels that would touch are left out
-        if not ticks or at / ticks[-1] > (places[-1] / max(places[0], 1)) ** (1 / 12):
+        if not ticks or at / ticks[-1] > (places[-1] / max(places[0], 1)) ** (1 / 8.5):
             ticks.append(max(at, 1))
     axes.set_xscale("log")
     axes.set_xticks(ticks, [f"{at:,}" for at in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
     axes.margins(x=0.14)
-    axes.ticklabel_format(axis="y", useOffset=False, style="plain")
     errors = np.array([*(point.error for point in points), *levels])
     logarithmic(axes.yaxis, errors)
     if axes.get_yscale() == "log":
@@ -133,7 +132,6 @@ def _sweep(sweep: Sweep, name: str) -> Figure:
     axes.axvline(leading[0].error, color=GREY, linewidth=0.8, zorder=0)
     axes.set_yticks(range(len(points)), values)
     axes.set_ylim(len(points) - 0.5, -0.5)
-    axes.ticklabel_format(axis="x", useOffset=False)
     errors = np.array([point.error for point in points])
     logarithmic(axes.xaxis, errors)
     if axes.get_xscale() == "log":

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from layerlab.evaluation import patterns
 from layerlab.evaluation.study_runs import StudyRuns
 from layerlab.models.runs import ModelRuns
+from layerlab.report.charts import LEAST_SPAN
 from layerlab.report.figures.canvas import (
     DASHES,
     GREY,
@@ -27,19 +28,15 @@ def network_figures(study: StudyRuns) -> dict[str, Figure]:
     assert runs.network
     classes, history = study.table.classes, runs.history
 
-    def curves(kind: str) -> dict[str, np.ndarray]:
-        parts = {"train": "training", "validation": "validation", "test": "test"}
-        return {
-            n: history[key] for part, n in parts.items() if (key := f"{part}_{kind}") in history
-        }
-
     loss = runs.network.settings.loss.replace("_", " ")
-    figures = {"loss": learning_curves(curves("loss"), loss, bounded=False)}
+    figures = {"loss": learning_curves(patterns.parts_of(history, "loss"), loss, bounded=False)}
     if not classes:
         figures["predicted"] = _predicted_against_true(study, runs)
         figures["first-rows"] = _first_rows(study, runs)
     else:
-        figures["accuracy"] = learning_curves(curves("accuracy"), "accuracy", bounded=True)
+        figures["accuracy"] = learning_curves(
+            patterns.parts_of(history, "accuracy"), "accuracy", bounded=True
+        )
         if "test_accuracy" in history:
             by_class = {
                 label(name): history[f"test_accuracy:{i}"]
@@ -50,7 +47,7 @@ def network_figures(study: StudyRuns) -> dict[str, Figure]:
 
 
 def learning_curves(curves: dict[str, np.ndarray], name: str, bounded: bool) -> Figure:
-    """Mean and standard deviation over the replicates still training at each epoch."""
+    """Means, in bands of one standard deviation."""
     figure, axes = plot("epoch", name, PANEL)
     means = []
     for number, (part, values) in enumerate(curves.items()):
@@ -66,6 +63,9 @@ def learning_curves(curves: dict[str, np.ndarray], name: str, bounded: bool) -> 
         axes.set_ylim(max(0, axes.get_ylim()[0]), min(1.01, axes.get_ylim()[1]))
     else:
         logarithmic(axes.yaxis, np.concatenate(means))
+        low, high = axes.get_ylim()
+        if high - low < LEAST_SPAN * abs(high):  # so that a dead network's loss looks flat
+            axes.set_ylim(high - LEAST_SPAN * abs(high), high + LEAST_SPAN * abs(high))
     axes.locator_params(axis="x", integer=True)
     legend(axes, loc="lower right" if bounded else "upper right")
     return figure
@@ -73,7 +73,7 @@ def learning_curves(curves: dict[str, np.ndarray], name: str, bounded: bool) -> 
 
 def _predicted_against_true(study: StudyRuns, runs: ModelRuns) -> Figure:
     figure, axes = plot(f"true {label(study.table.target.name)}", "predicted", PANEL)
-    lines = np.random.default_rng(0).permutation(len(study.actual))[:MOST_POINTS]
+    lines = np.random.default_rng(0).permutation(len(runs.predicted))[:MOST_POINTS]
     actual = study.actual[lines]
     axes.plot(actual, runs.predicted[lines], ".", color=colour(0), ms=3, alpha=0.4, rasterized=True)
     axes.plot(*[[actual.min(), actual.max()]] * 2, "--", color=GREY, linewidth=1)
