@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from layerlab import environment
 
-os.environ.update(environment.variables(), TF_NUM_INTRAOP_THREADS="1")
+os.environ.update(environment.variables(), TF_NUM_INTRAOP_THREADS="1", ORT_DISABLE_TELEMETRY="1")
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 

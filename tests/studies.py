@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from layerlab.data.splits import make_splits
 from layerlab.data.table import Column, Layout, Table
 from layerlab.models import metrics
 from layerlab.pipeline.plan import StudyPlan
+from layerlab.predict.rows import RowReader
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -166,3 +168,14 @@ def small_project(folder, networks=([4], [6, 3])):
     }
     project.config, project.study = {"studies": {"s": study}}, study
     return project
+
+
+def all_rows(model, table, reading):
+    """New rows as a model's description reads them, and the notes on them."""
+    reader = RowReader(model, table, reading)
+    blocks = [*reader]
+    values, row_notes = (
+        np.concatenate([getattr(block, part) for block in blocks])
+        for part in ("values", "row_notes")
+    )
+    return SimpleNamespace(values=values, row_notes=row_notes, notes=reader.notes)

@@ -2,8 +2,10 @@
 
 import os
 import re
+import shutil
 
 import jsonschema
+import pandas as pd
 import pytest
 from ruamel.yaml import YAML
 
@@ -16,7 +18,7 @@ from layerlab.config.schema import Config
 from layerlab.files import read_json
 from studies import BIN, ROOT, blobs, frame_of, run
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "benchmarks/README.md"]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), ROOT / "benchmarks/README.md"]
 
 
 def blocks(page, language):
@@ -63,5 +65,43 @@ def test_the_readmes_commands_for_your_own_table(tmp_path):
     environment = {**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}"}
     run(["bash", "-ec", script], tmp_path, env=environment)
     assert len((tmp_path / "predictions.csv").read_text().splitlines()) == 121
-    for code in blocks(ROOT / "docs/results.md", "python"):
-        assert "probability_1" in run([BIN / "python", "-c", code], tmp_path)
+    for page in ("results", "predicting"):
+        [code] = blocks(ROOT / f"docs/{page}.md", "python")
+        assert "predicted" in run([BIN / "python", "-c", code], tmp_path)
+
+
+def worked(name, folder):
+    """The verdict, the predictions and the rows that they are for."""
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    [script] = blocks(ROOT / f"docs/examples/{name}.md", "sh")
+    run(["bash", "-ec", script], folder, env={**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}"})
+    rows, output = (pd.read_csv(folder / file) for file in re.findall(r"\S+\.csv", script))
+    return read_json(folder / f"results/{name}/verdict.json"), output.merge(rows, validate="1:1")
+
+
+@pytest.mark.slow
+def test_churn_with_costs(tmp_path):
+    _, offers = worked("churn", tmp_path)
+    assert (
+        len(offers) == 50
+        and ((offers.predicted == "yes") == (offers.probability_yes > 1 / 6)).all()
+    )
+    callers = offers[offers.reason_1.str.startswith("support_calls") & (offers.support_calls > 2)]
+    assert len(callers) and (callers.effect_1 > 0).all()
+    assert "What each threshold would do" in (tmp_path / "results/report.html").read_text()
+
+
+@pytest.mark.slow
+def test_prices_with_intervals(tmp_path):
+    verdict, valued = worked("prices", tmp_path)
+    assert len(valued) == 20 and 0.86 < verdict["test"]["winner"]["coverage"] < 0.94
+    share = ((valued.high - valued.low) / valued.predicted).groupby(valued.built < 1950).mean()
+    assert share[True] > 1.3 * share[False]
+
+
+@pytest.mark.slow
+def test_demand_over_time(tmp_path):
+    _, stock = worked("demand", tmp_path)
+    by_weekend = stock.predicted.groupby(pd.to_datetime(stock.date).dt.day_of_week > 4).mean()
+    assert len(stock) == 14 and by_weekend[True] > 1.2 * by_weekend[False]
+    assert ((stock.low < stock.predicted) & (stock.predicted < stock.high)).all()

@@ -262,7 +262,7 @@ def test_columns_that_are_no_features_are_dropped(tmp_path):
     table = read_text(tmp_path, saved(frame))
     dropped = {c.name: c.reason.split(":")[0] for c in table.columns if c.role == "dropped"}
     assert dropped == {
-        "Id": "a row counter",
+        "Id": "a row counter; names the rows in the outputs",
         "code": "an identifier",
         "site": "constant",
         "remark": "free text",

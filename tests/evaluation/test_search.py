@@ -33,7 +33,9 @@ def searched(folder, surface, effort="standard", **keys):
         last = next_round(
             results, last, study.networks, study.size, schema.Verdict(), effort, repeats
         )
-    assert [len(one) for one in predictions(results)] == [len(r.predicted) for r in runs.values()]
+    assert [len(one) for one in predictions(results, [])] == [
+        len(r.predicted) for r in runs.values()
+    ]
     return last, make_verdict(results, scores(results), schema.Verdict(), [], networks, last)
 
 

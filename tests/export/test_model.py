@@ -10,7 +10,7 @@ import tensorflow as tf
 
 import layerlab
 from layerlab.export.importance import node_importance
-from layerlab.export.network import keras_model
+from layerlab.export.keras_model import keras_model
 from layerlab.models.architecture import Architecture
 from layerlab.models.training.forward import forward
 from layerlab.predict.description import FORMAT_VERSION
@@ -83,7 +83,7 @@ def test_the_command_predicts_from_anywhere(project, tmp_path):
     run([BIN / "layerlab", "predict", "moved", "new.csv", "-o", "out.csv"], tmp_path)
     out = pd.read_csv(tmp_path / "out.csv", keep_default_na=False, dtype={"predicted": str})
     here = layerlab.predict(project.results / "named/model", project.folder / "named.csv")
-    np.testing.assert_allclose(out.iloc[:8, 1:4], here.iloc[:8, 1:4], atol=1e-6)
+    np.testing.assert_allclose(out.iloc[:8, 1:4], here.iloc[:8, 2:5], atol=1e-6)
     assert list(out.predicted.str.lstrip("'")) == list(TABLE.y[:9])
     assert (here.predicted == TABLE.y).mean() > 0.97
     pd.testing.assert_frame_equal(layerlab.predict(tmp_path / "moved", TABLE), here)

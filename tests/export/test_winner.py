@@ -8,13 +8,21 @@ import pandas as pd
 import pytest
 
 import layerlab
+from imagined import Imagined
+from layerlab.config.table import Reading
+from layerlab.data.preparation import Preparation
+from layerlab.data.task import UNSCALED
 from layerlab.errors import LayerlabError
 from layerlab.evaluation.findings import Winner
-from layerlab.export.folder import install_mixture
+from layerlab.export.describing import described
+from layerlab.export.folder import install
+from layerlab.export.graphs import linear_graph
+from layerlab.export.product import Trained, make_product
+from layerlab.fitted import LinearModel
 from layerlab.predict.description import Mixture
 from studies import BIN, ROOT, Project, frame_of, run, small_project
 
-STORED = ROOT / "tests/models/format-4"
+STORED = ROOT / "tests/models/format-5"
 MINE = """
 from factors import TIMES
 
@@ -72,7 +80,7 @@ class TestAStudy:
         assert "<mine>" in project.json("s/verdict.json")["baselines"]
         assert "<b>&lt;mine&gt;</b> is in every comparison, but not in the winner" in project.report
         files = {path.name for path in project.results.glob("s/winner/*/*")}
-        assert files == {"model.json", "model.keras", "model.cbm"}
+        assert files == {"model.json", "model.onnx"}
 
     def test_an_edited_estimator_runs_again_and_a_new_winner_replaces_the_old(
         self, project, tmp_path
@@ -83,7 +91,8 @@ class TestAStudy:
         twin.study["baselines"].remove("boosting")
         assert twin.run().trained == []
         assert twin.runs("s").loc["<mine>"].test_mae.mean() > 7
-        assert not [*twin.results.glob("s/winner/*/*.cbm")]
+        members = [one.folder for one in Mixture.load(twin.results / "s/winner").members]
+        assert sorted(members) == sorted(path.name for path in twin.results.glob("s/winner/*/"))
         assert (twin.results / "s/winner/notes.txt").exists()
         run([BIN / "layerlab", "predict", "results/s", "t.csv"], twin.folder)
         assert len(pd.read_csv(twin.folder / "predictions.csv")) == 900
@@ -105,29 +114,45 @@ def test_a_winner_is_the_weighted_mean_of_its_members():
     assert len(members) == 3
 
 
-@pytest.mark.parametrize("name", ["model.cbm", "model.npy", "model.keras"])
-def test_a_damaged_or_missing_member_is_named(tmp_path, name):
-    [file] = shutil.copytree(STORED, tmp_path / "copy").glob(f"*/{name}")
+@pytest.mark.parametrize(
+    ("version", "name"), [(4, "model.cbm"), (4, "model.npy"), (4, "model.keras"), (5, "model.onnx")]
+)
+def test_a_damaged_or_missing_member_is_named(tmp_path, version, name):
+    folder = shutil.copytree(ROOT / f"tests/models/format-{version}", tmp_path / "copy")
+    file = next(folder.glob(f"*/{name}"))
     file.write_bytes(file.read_bytes()[:-9])
     with pytest.raises(LayerlabError, match=f"{name} is not the model"):
-        layerlab.predict(tmp_path / "copy", STORED / "rows.csv")
+        layerlab.load(folder)
     file.unlink()
     with pytest.raises(LayerlabError, match=f"{name} cannot be loaded"):
-        layerlab.predict(tmp_path / "copy", STORED / "rows.csv")
+        layerlab.load(folder)
+
+
+def test_a_member_in_the_place_of_another_is_noticed(tmp_path):
+    first, second, _ = shutil.copytree(STORED, tmp_path / "copy").glob("*/")
+    shutil.copytree(first, second, dirs_exist_ok=True)
+    with pytest.raises(LayerlabError, match="another run"):
+        layerlab.load(tmp_path / "copy")
 
 
 def test_a_failed_member_is_left_out_and_never_replaces_a_working_winner(tmp_path):
-    network, trees, _ = (STORED / one.folder for one in Mixture.load(STORED).members)
-    failed = json.loads((network / "model.json").read_text())
-    failed["network"]["status"] = "collapsed"
-    (tmp_path / "failed.json").write_text(json.dumps(failed))
-    files = [network / "model.keras", trees / "model.cbm"]
-    descriptions, folder = [tmp_path / "failed.json", trees / "model.json"], tmp_path / "winner"
+    study, folder, members = Imagined(tmp_path, networks=[{"layers": [4]}]), tmp_path / "winner", {}
+    verdict = study.verdict(lambda _: 1.1, linear=1.1)
+    for name, status in {"4": "collapsed", "linear": "ok"}.items():
+        model = LinearModel(Preparation([], []), np.ones((2, 1)))
+        members[name] = Trained(tmp_path / f"{name}.onnx", tmp_path / f"{name}.json")
+        members[name].graph.write_bytes(linear_graph(model))
+        facts = described({"status": status}, study.table, Reading(), model.preparation, UNSCALED)
+        facts.save(members[name].description)
 
-    def installed(**members):
-        winner, count = Winner.model_construct(members=members, sharpness=1), len(members)
-        return install_mixture(winner, files[:count], descriptions[:count], folder)
+    def installed(weights):
+        own = verdict.model_copy(
+            update={"winner": Winner.model_construct(members=weights, sharpness=1)}
+        )
+        chosen = {name: members[name] for name in weights}
+        facts = make_product(study.results, chosen, own, "winner", {}, tmp_path / "made.tar")
+        return install(tmp_path / "made.tar", facts.failed, folder)
 
-    assert "goes without it" in installed(net=0.7, trees=0.3)
-    assert "keeps the winner of an earlier run" in installed(net=1)
-    assert [(one.name, one.weight) for one in Mixture.load(folder).members] == [("trees", 1)]
+    assert "goes without it" in installed({"4": 0.7, "linear": 0.3})
+    assert "keeps the model of an earlier run" in installed({"4": 1})
+    assert [(one.name, one.weight) for one in Mixture.load(folder).members] == [("linear", 1)]

@@ -6,9 +6,9 @@ import pytest
 
 from layerlab.config.table import Reading
 from layerlab.errors import LayerlabError
+from layerlab.predict import matching
 from layerlab.predict.description import Description
-from layerlab.predict.matching import new_rows
-from studies import read
+from studies import all_rows, read
 
 NAMED = "name;a;b;kind;y\n" + "Ann Lee;1,5;2;01234;p\nBob Ray;2,5;7;Average;q\n" * 2
 BARE = "1.5,2,3,0\n4.5,6,7,1\n" * 2
@@ -33,7 +33,7 @@ def rows(tmp_path):
         if isinstance(new, str):
             (tmp_path / "new.csv").write_text(new)
             new = tmp_path / "new.csv"
-        found = new_rows(model, new, Reading())
+        found = all_rows(model, new, Reading())
         features.notes = " ".join(found.notes)
         return np.nan_to_num(found.values[:, list(model.features)], nan=-1).tolist()
 
@@ -119,3 +119,31 @@ def test_a_sparse_first_row_is_no_title(rows):
 def test_a_first_row_of_names_is_no_header(rows):
     for title in ("", "New rows,\n"):
         assert rows(NAMES_ONLY, title + "red,big\nblue,small\n", target=2) == [[1, 0], [0, 1]]
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(matching, "BLOCK_CELLS", 1)  # which leaves 500 rows a block
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_file_reads_the_same_in_blocks(rows, tmp_path, suffix, monkeypatch):
+    days = pd.Series(["13/02/2024"] * 400 + ["01/02/2024"] * 1300)  # later blocks are ambiguous
+    new = pd.DataFrame({"day": days, "kind": ["p"] * 1690 + ["new"] * 10, "x": range(1700)})
+    path = tmp_path / f"new.{suffix}"
+    getattr(new, f"to_{suffix}")(path, index=False)
+    training = "day,kind,x,y\n" + "02/13/2024,p,1,a\n02/14/2024,q,2000,b\n" * 2
+    whole, notes = rows(training, path), rows.notes
+    monkeypatch.setattr(matching, "BLOCK_CELLS", 1)
+    assert rows(training, path) == whole and rows.notes == notes
+    assert whole[-1] == [19754, 2, 1699] and "'new', in 10 of 1,700 rows" in notes
+
+
+def test_late_rows_that_belie_the_first_stop_the_reading(rows, small_blocks):
+    training = "day,y\n" + "02/13/2024,a\n02/14/2024,b\n" * 2
+    with pytest.raises(LayerlabError, match=r"'day' reads in one way.*from line 502"):
+        rows(training, "day,n\n" + "01/02/2024,1\n" * 700 + "13/02/2024,1\n")
+
+
+def test_a_column_without_a_name_may_fill_late(rows, small_blocks):
+    assert rows(BARE, "1,,3\n" * 700 + "1,2,3\n", target=3)[-2:] == [[1, -1, 3], [1, 2, 3]]

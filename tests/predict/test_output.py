@@ -1,10 +1,12 @@
 """What `predict` gives back, and where the command puts it."""
 
+import json
 import os
+import pickle
+import shutil
 import signal
 import sys
 
-import keras
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,27 +15,27 @@ import layerlab
 from layerlab import cli
 from layerlab.config.table import Reading
 from layerlab.data.preparation import Preparation
+from layerlab.data.task import UNSCALED
 from layerlab.errors import LayerlabError
-from layerlab.export.folder import install
+from layerlab.export.describing import described
+from layerlab.export.graphs import linear_graph
+from layerlab.export.product import Trained
+from layerlab.fitted import LinearModel
+from layerlab.predict import matching
 from layerlab.predict.description import Description
 from studies import read
 
 
-def export(folder, labels):
+def export(folder, labels, **columns):
     """A model that gives the first class below the mean of `x`, and the second above it."""
-    frame = pd.DataFrame({"x": [1.5, 8.5] * 3, "y": labels * 3})
+    frame = pd.DataFrame({**columns, "x": [1.5, 8.5] * 12, "y": labels * 12})
     frame.to_csv(folder / "t.csv", index=False)
-    table = read(folder / "t.csv")
-    network = keras.Sequential([keras.Input((1,)), keras.layers.Dense(2, "softmax")])
-    network.set_weights([np.array([[-5.0, 5.0]]), np.zeros(2)])
-    network.save(folder / "weights.keras")
-    facts = {"status": "ok", "settings": {"class_weight": "none"}}
+    table, reading = read(folder / "t.csv"), Reading(encoding="cp1252")
     preparation = Preparation.fit(table, table.rows, "standard")
-    reading = Reading(encoding="cp1252").for_new_files
-    model = Description(facts, "", table.classes, 0, 1, True, reading, table.columns, preparation)
-    model.save(folder / "described.json")
-    files = (folder / "model" / name for name in ("model.keras", "model.json"))
-    install(folder / "weights.keras", folder / "described.json", "n", *files)
+    graph = linear_graph(LinearModel(preparation, np.array([[-5.0, 5.0], [0, 0]])))
+    (folder / "graph").write_bytes(graph)
+    described({"status": "ok"}, table, reading, preparation, UNSCALED).save(folder / "facts")
+    Trained(folder / "graph", folder / "facts").write("n", folder / "model")
     return folder / "model"
 
 
@@ -49,11 +51,37 @@ def test_a_model_keeps_no_encoding(tmp_path):
     assert "encoding" not in Description.load(export(tmp_path, [0, 1])).reading
 
 
-def test_a_network_from_another_run_is_noticed(tmp_path):
-    folder = export(tmp_path, [0, 1])
-    keras.Sequential([keras.Input((1,)), keras.layers.Dense(2)]).save(folder / "model.keras")
-    with pytest.raises(LayerlabError, match="another run"):
-        layerlab.predict(folder, tmp_path / "t.csv")
+@pytest.mark.parametrize(
+    ("name", "ids", "heading"),
+    [
+        ("customer_id", [f"{n:04}" for n in range(24)], "customer_id"),
+        ("Id", [10**17 + 1001 * n for n in range(24)], "Id"),
+        ("note", [f"n{n}" for n in range(24)], "note (id)"),
+    ],
+)
+def test_ids_come_back_as_they_went_in(tmp_path, name, ids, heading):
+    model = layerlab.load(export(tmp_path, [0, 1], **{name: ids}))
+    rows = pd.DataFrame({"x": 1.0, name: ids}, index=range(5, 29))
+    for found in (model.predict(tmp_path / "t.csv"), model.predict(rows)):
+        assert found.columns[0] == heading and found[heading].tolist() == ids
+    assert model.predict(rows[["x"]]).columns[0] == "predicted"
+
+
+def test_a_model_is_read_once_and_crosses_to_another_process(tmp_path):
+    model, rows = layerlab.load(export(tmp_path, [0, 1])), pd.DataFrame({"x": [0, 9]})
+    twin = pickle.loads(pickle.dumps(model))
+    shutil.rmtree(tmp_path / "model")
+    assert model.predict(rows).predicted.tolist() == twin.predict(rows).predicted.tolist() == [0, 1]
+
+
+def test_an_edited_description_is_noticed(tmp_path):
+    file = export(tmp_path, ["a", "b"]) / "model.json"
+    stored = json.loads(file.read_text())
+    file.write_text(json.dumps(stored, indent=4, sort_keys=True))
+    layerlab.load(file.parent)
+    file.write_text(json.dumps(stored | {"classes": ["b", "a"]}))
+    with pytest.raises(LayerlabError, match="edited or damaged"):
+        layerlab.load(file.parent)
 
 
 @pytest.fixture
@@ -77,6 +105,16 @@ def test_a_dash_is_standard_output(command, tmp_path, capfd):
     out, err = capfd.readouterr()
     assert [line.split(",")[0] for line in out.splitlines()] == ["predicted", "TRUE"]
     assert "far outside" in err and not (tmp_path / "-").exists()
+
+
+def test_a_late_mistake_leaves_the_output_as_it_was(command, tmp_path, monkeypatch):
+    monkeypatch.setattr(matching, "BLOCK_CELLS", 1)
+    (tmp_path / "new.csv").write_text("x\n" + "1\n" * 1200)
+    command("out.csv")
+    (tmp_path / "new.csv").write_text("x\n" + "9\n" * 1200 + "nine\n")
+    with pytest.raises(SystemExit, match="line 1202"):
+        command("out.csv")
+    assert pd.read_csv(tmp_path / "out.csv").predicted.tolist() == [False] * 1200
 
 
 def test_a_link_and_a_pipe_are_written_through(command, tmp_path):

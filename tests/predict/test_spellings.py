@@ -10,8 +10,7 @@ from layerlab.config.table import Reading
 from layerlab.errors import LayerlabError
 from layerlab.files import read_json, write_json
 from layerlab.predict.description import Description
-from layerlab.predict.matching import new_rows
-from studies import ROOT, read
+from studies import ROOT, all_rows, read
 
 TOKYO = ["1970-01-02 06:00:00+09:00", "1970-01-03 18:00:00+09:00"]
 NAIVE = [time[:-6] for time in TOKYO]
@@ -26,7 +25,7 @@ def values(tmp_path):
         columns = read(tmp_path / "t.csv").columns
         network = {"settings": {"class_weight": "none"}}
         model = Description(network, "", [], 0, 1, True, {"decimal": None}, columns, None, ",")
-        predicted.rows = new_rows(model, pd.DataFrame({"x": new}), Reading(**keys))
+        predicted.rows = all_rows(model, pd.DataFrame({"x": new}), Reading(**keys))
         return np.nan_to_num(predicted.rows.values[:, 0], nan=-1).round(6).tolist()
 
     return predicted
@@ -113,7 +112,7 @@ def old(tmp_path):
         stored["columns"] = [{"name": "x", "decimal": ".", **column}]
         write_json(tmp_path / "model.json", stored | {"renamed": {}})
         model = Description.load(tmp_path)
-        found = new_rows(model, path, Reading(**model.reading)).values[:, 0]
+        found = all_rows(model, path, Reading(**model.reading)).values[:, 0]
         return np.nan_to_num(found, nan=-1).tolist()
 
     return taken

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from studies import SNAKEMAKE, Project, blobs, frame_of, run
 
@@ -90,36 +90,126 @@ def test_snakemakes_own_report(default):
     assert "summary.csv" in (default.folder / "snakemake.html").read_text()
 
 
-@pytest.mark.parametrize("name", ["default", "awkward"])
-def test_the_page_in_a_browser(name, request):
+@pytest.fixture(scope="module")
+def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not installed")
-    url, problems = (request.getfixturevalue(name).results / "report.html").as_uri(), []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 390, "height": 800})
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a project's report. Any message, dialog or request on the way fails the test."""
+    problems, pages = [], []
+
+    def opened(project, width=1280, **options):
+        url = (project.results / "report.html").as_uri()
+        page = browser.new_page(viewport={"width": width, "height": 800}, **options)
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda problem: problems.append(problem))
         page.on("request", lambda r: r.url.startswith((url, "data:")) or problems.append(r.url))
         page.goto(url)
+        pages.append(page)
+        return page
 
-        table = page.locator("#study-1-models table")
-        for reverse in (False, True):
-            table.get_by_role("button", name="Parameters").click()
-            cells = table.locator("tbody td:nth-child(3)").all_inner_texts()
-            sizes = [int(cell.replace(",", "")) for cell in cells if cell != "–"]
-            assert len(sizes) > 4 and sizes == sorted(sizes, reverse=reverse)
-
-        section = page.locator("#study-1-networks details").first
-        assert not section.locator("img").first.is_visible()
-        section.locator("summary").click()
-        assert section.locator("img").first.is_visible()
-        page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390
-        assert page.evaluate("[...document.images].every(one => one.alt && one.naturalWidth)")
-        assert page.locator("script").count() == 1
-        assert name == "default" or all(text in page.inner_text("body") for text in AWKWARD)
+    yield opened
+    for page in pages:
+        page.close()
     assert problems == []
+
+
+def brightness(page):
+    colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    return np.mean([*map(int, re.findall(r"\d+", colour))])
+
+
+@pytest.mark.parametrize("how", ["pointer", "keyboard"])
+@pytest.mark.parametrize(
+    ("width", "theme"), [(1280, "light"), (1280, "dark"), (390, "light"), (390, "dark")]
+)
+def test_the_controls(default, visit, width, theme, how):
+    page = visit(
+        default, width, color_scheme=theme, permissions=["clipboard-read", "clipboard-write"]
+    )
+    study = page.locator("#study-1")
+
+    def use(control, key="Enter"):
+        control.click() if how == "pointer" else control.press(key)
+
+    assert (brightness(page) < 50) == (theme == "dark")
+    use(study.get_by_role("button", name="theme"))
+    assert (brightness(page) < 50) == (theme == "light")
+    use(study.get_by_role("button", name="theme"))
+    use(study.get_by_role("button", name="Copy").first)
+    expect(study.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()").startswith(
+        "layerlab predict results/digits "
+    )
+
+    panel, table = study.locator(".panels > details:visible"), study.locator("table.sortable").first
+    use(study.locator(".landscape a").first)
+    expect(panel).to_contain_text("One hidden layer of 4 units")
+    use(table.get_by_role("link", name="64-64", exact=True))
+    expect(panel).to_contain_text("Two hidden layers of 64 units")
+    expect(panel.locator("svg.plot").first).to_be_in_viewport()
+    use(table.get_by_role("button", name="Shortfall", exact=True))
+    gaps = table.locator("tbody td:nth-child(5)").all_inner_texts()
+    gaps = [float(gap.strip("%").replace("−", "-").replace(",", "")) for gap in gaps]
+    assert 0 in gaps and gaps == sorted(gaps)
+    use(table.get_by_role("button", name="Shortfall", exact=True))
+    expect(table.locator("tbody th").first).to_contain_text("constant")
+    table.evaluate("table => table.parentNode.scrollLeft = 999")
+    assert table.locator("tbody th").first.bounding_box()["x"] >= 0
+
+    use(study.get_by_role("link", name="Errors"))
+    expect(study.locator(".contents")).to_be_in_viewport()
+    hard, rows = (
+        pd.read_csv(default.results / "digits/hard_rows.csv"),
+        study.locator(".rows tbody:visible"),
+    )
+    expect(rows).to_have_count(len(hard))
+    (true, taken), count = next(hard.value_counts(["actual", "taken_for"]).items())
+    use(study.get_by_role("button", name=f"{count} of class {true} taken for {taken}"))
+    expect(rows).to_have_count(count)
+    use(rows.first.get_by_role("checkbox"), "Space")
+    expect(rows.first.locator("tr:visible")).to_have_count(4)
+    study.locator("select[name=taken]").select_option("")
+    expect(rows).to_have_count(sum(hard.actual == true))
+    use(study.get_by_role("button", name="Show all"))
+    expect(study.locator("output")).to_contain_text(f"{len(hard)} of {len(hard)}")
+
+
+def test_the_answer_fits_one_screen_and_a_folded_study_five(default, visit):
+    page = visit(default)
+    for part in (*page.locator("#study-1 .big").all(), page.locator(".command").first):
+        expect(part).to_be_in_viewport(ratio=1)
+    assert all(study.bounding_box()["height"] < 5 * 800 for study in page.locator("article").all())
+    expect(page.locator("#study-1-data")).to_be_hidden()
+    page.emulate_media(media="print", color_scheme="dark")
+    assert page.evaluate("document.getElementById('study-1-data').checkVisibility()")
+    assert brightness(page) > 250
+
+
+def test_the_page_reads_without_its_script(default, visit):
+    page = visit(default, java_script_enabled=False)
+    page.locator("#study-1 summary", has_text="One hidden layer of 4 units").click()
+    expect(page.locator("#study-1-network-1 svg.plot").first).to_be_visible()
+    page.locator("#study-1 summary", has_text="Misclassified rows").click()
+    page.locator("#study-1 .rows input").first.check()
+    expect(page.locator("#study-1 .near").first).to_be_visible()
+
+
+@pytest.mark.parametrize("name", ["default", "awkward"])
+def test_the_unfolded_page_fits_a_phone(name, request, visit):
+    page = visit(request.getfixturevalue(name), 390)
+    page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.evaluate("[...document.images].every(one => one.alt && one.naturalWidth)")
+    assert page.locator("script").count() == 1
+    text = page.inner_text("body")
+    assert name == "default" or all(own in text for own in AWKWARD)
+    assert not re.search(r"\d(,\d{3}){3}|\bnan\b|\bNone\b", text)
 
 
 def test_users_text_stays_text(awkward):

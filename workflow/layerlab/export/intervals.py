@@ -16,6 +16,7 @@ MOST_COLUMNS = 10
 PARTS = 5
 BAND_ROWS, MOST_BANDS = 300, 6  # each band of predictions gets its own factors
 SMALL_RESIDUAL = 0.3  # of the mean; a row that was hit by luck must not pass for a sure one
+STEPS, WILD = 4, 4  # a residual counts for at most so many spreads
 PENALTIES = np.logspace(0, 5, 11)
 
 
@@ -42,19 +43,19 @@ def fit_interval(
     levels = np.unique(np.quantile(predicted, np.linspace(0, 1, 21))).tolist()
     interval = Interval(preparation, levels, [], [], [], [], [], floor_of(table.y))
     terms = interval.terms(values, predicted)
-    # Where errors are a share of the prediction, a small one is small beside its own neighbours.
-    ranks = predicted.argsort().argsort() * 10 // len(predicted)
-    near = np.bincount(ranks, np.abs(residuals))[ranks] / np.bincount(ranks)[ranks]
-    sizes = np.log(np.abs(residuals) + SMALL_RESIDUAL * np.maximum(near, typical / 100))
-
-    # A row's repeats are alike, so the penalty is chosen on one line of each.
-    once = np.unique(tested, return_index=True)[1]
+    once = np.unique(tested, return_index=True)[1]  # a row's repeats are alike
+    sizes = np.log(np.abs(residuals) + SMALL_RESIDUAL * typical)
 
     def weights(among: np.ndarray) -> np.ndarray:
         if len(among) < 2 * PARTS:
             return np.r_[np.zeros(terms.shape[1]), sizes.mean()]
         ridge = RidgeCV(PENALTIES).fit(terms[among], sizes[among])
         return np.r_[ridge.coef_, ridge.intercept_]
+
+    for _ in range(STEPS):  # of a gamma regression, which that first guess would flatten
+        *slopes, intercept = weights(once)
+        fitted = terms @ slopes + intercept
+        sizes = fitted + np.minimum(np.abs(residuals) / np.exp(fitted), WILD) - 1
 
     # The factors are taken from spreads that did not see their own residual.
     parts, logarithms = random.permutation(len(table.rows))[tested] % PARTS, np.zeros(len(tested))
@@ -66,7 +67,7 @@ def fit_interval(
 
     count = int(np.clip(len(once) // BAND_ROWS, 1, MOST_BANDS))
     bands = np.array_split(np.argsort(predicted, kind="stable"), count)
-    ends = np.array([np.quantile(scaled[b], [TAIL, 1 - TAIL], method="weibull") for b in bands])
+    ends = np.array([np.quantile(scaled[b], [TAIL, 1 - TAIL]) for b in bands])
     return replace(
         interval,
         weights=weights(once).tolist(),

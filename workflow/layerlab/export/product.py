@@ -27,6 +27,8 @@ from layerlab.predict.description import (
 from layerlab.predict.model import Model
 from layerlab.predict.usage import Usage
 
+REFIT_GAIN = 0.97  # on the development tables, a final model's error over its promise
+
 
 @dataclass(frozen=True)
 class Trained:
@@ -115,7 +117,8 @@ def _usage(
         )
         usage = replace(usage, costs=made.costs, positive=made.positive)
     else:
-        promised = promise.estimate["test_mae"] if promise else None
+        gain = 1 if study.design.by_time else REFIT_GAIN
+        promised = gain * promise.estimate["test_mae"] if promise else None
         interval = fit_interval(table, study.tested, unseen, [*rises], promised)
         lines = slice(None, None, len(unseen) // effects.SAMPLE + 1)
         low, high = interval.ends(table.values[study.tested[lines]], unseen[lines]).values()

@@ -118,7 +118,8 @@ def per_row(metric: str, actual: np.ndarray, predicted: np.ndarray) -> np.ndarra
 
 
 def _squared_log_errors(actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    return (np.log1p(actual) - np.log1p(np.maximum(predicted, 0))) ** 2
+    known = np.where(actual < 0, np.nan, actual)
+    return (np.log1p(known) - np.log1p(np.maximum(predicted, 0))) ** 2
 
 
 def _loss(actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -186,7 +187,7 @@ def _average_precision(
             ]
             for among in (own, slice(None))
         )
-        precisions = np.divide(found, named, out=found, where=named > 0)
+        precisions = found / np.where(named > 0, named, 1)
         means.append((ordered[:, own] * precisions).sum(axis=1) / ordered[:, own].sum(axis=1))
     return np.stack(means, axis=1)
 

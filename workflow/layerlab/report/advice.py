@@ -6,7 +6,7 @@ from typing import Any
 
 from layerlab import limits
 from layerlab.config.mistakes import validate
-from layerlab.config.networks import expand
+from layerlab.config.networks import expand, layers_text
 from layerlab.config.schema import Study
 from layerlab.config.section import Section
 from layerlab.data.dataset import Dataset
@@ -85,8 +85,12 @@ def _on_networks(study: Study, verdict: Verdict) -> Iterator[Advice]:
         same = listed.activations and layers == [*like.layers] and "activation" not in changes
         names = (name + f" {n}" * (n > 1) for n in count(1))
         taken.add(name := next(one for one in names if one not in taken))
-        parts = {"activations": listed.activations if same else None, "training": training}
-        return {"layers": layers, "name": name, **{k: v for k, v in parts.items() if v}}
+        parts: dict[str, Any] = {
+            "activations": listed.activations if same else None,
+            "training": training,
+        }
+        parts = {"name": name != layers_text(layers) and name, **parts}
+        return {"layers": layers, **{key: value for key, value in parts.items() if value}}
 
     def trained(kind: str, about: str, like: NetworkSummary, name: str, **changes: Any) -> Advice:
         """A search has no list to add to, so all of its networks change."""
@@ -101,7 +105,7 @@ def _on_networks(study: Study, verdict: Verdict) -> Iterator[Advice]:
     if study.networks and trees and trees.mean < 0 and not (tried or study.replay):
         yield trained("strong", best.model, best, "strong", recipe="strong")
     if verdict.edge:
-        beyond = [entry(best, "-".join(map(str, own)), layers=own) for own in verdict.edge.layers]
+        beyond = [entry(best, layers_text(tuple(own)), layers=own) for own in verdict.edge.layers]
         yield Advice(kind="edge", about=best.model, networks=beyond)
     leading = (networks[verdict.recommended], best)
     if slow := next((one for one in leading if "still improving" in one.flags), None):

@@ -37,7 +37,7 @@ def tick(value: float) -> str:
                 f"{value / (1e3 if sign == 'k' else scale):.10g}{sign}" if sign else f"{value:.6g}"
             )
             return text.replace("-", "−")
-    return f"{value:,.10g}".replace("-", "−")
+    return f"{value:.10g}".replace("-", "−")
 
 
 def p_value(p: float) -> str:

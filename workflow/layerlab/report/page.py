@@ -42,6 +42,7 @@ def jinja(templates: Path) -> Environment:
         p_value=p_value,
         percent=percent,
         cell_text=_cell_text,
+        exact="{:,.10g}".format,
         in_words=lambda count: WORDS[count] if count < len(WORDS) else f"{count:,}",
         shell=shlex.quote,
         layers=layers_text,

@@ -105,7 +105,14 @@ def _map(hard: HardRows, classes: list[str]) -> Figure:
     else:
         shades = GREY if classes else target.argsort().argsort()
         axes.scatter(
-            sample[:, 0], sample[:, 1], s=8, c=shades, alpha=0.5, linewidths=0, rasterized=True
+            sample[:, 0],
+            sample[:, 1],
+            s=8,
+            c=shades,
+            cmap=None if classes else "coolwarm",
+            alpha=0.6,
+            linewidths=0,
+            rasterized=True,
         )
     marked = marked[:NUMBERED_ROWS]
     axes.plot(*marked.T, "o", ms=8, markerfacecolor="none", markeredgecolor="black")

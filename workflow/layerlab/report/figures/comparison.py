@@ -157,7 +157,7 @@ def _heat_map(networks: list[NetworkSummary], metric: str, name: str) -> Figure:
         )
     axes.set_xticks(np.arange(len(widths)) + 0.5, map(str, widths), size=min(9, 130 / len(widths)))
     axes.set_yticks(np.arange(len(depths)) + 0.5, map(str, depths))
-    axes.set_title(f"{name} (darker is better)")
+    axes.set_title(f"{name} (bluer is better)")
     return figure
 
 

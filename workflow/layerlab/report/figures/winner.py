@@ -95,5 +95,5 @@ def _thresholds(decisions: Decisions) -> dict[str, Figure]:
             getattr(used, x), getattr(used, y), "o", color=colour(1), ms=6, gid="threshold in use"
         )
         axes.set_ylim(bottom=0)
-        legend(axes, loc="lower right" if name == "roc" else "upper right")
+        legend(axes, loc="best")
     return figures
