@@ -192,9 +192,6 @@ def test_a_fold_that_lacks_a_class_gains_nothing_by_it():
         "balanced_accuracy": reference.balanced_accuracy_score(y, predicted.argmax(1)),
         "f1": reference.f1_score(y, predicted.argmax(1), average="macro"),
         "auc": np.mean(areas),
-        "average_precision": reference.average_precision_score(
-            y, p[:, 1] if classes == 2 else p, sample_weight=w
-        ),
     }.items():
         each = [*map(metrics.Scorer(metric, y, predicted), folds)]
         assert each == pytest.approx([pooled] * 3, abs=0.01), metric

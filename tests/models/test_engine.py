@@ -208,7 +208,9 @@ def test_cosine_rates_agree_with_keras():
 def test_dropout_drops_its_share_and_keeps_the_mean():
     architecture = Architecture(1, 0, (500,), 1, ("linear", "linear"))
     parts = architecture.unflatten(tf.ones((2, architecture.parameters)))
-    run = forward(architecture, parts, tf.zeros((2, 100, 1)), 0.25, tf.constant([1, 2], tf.uint32))
+    run = forward(
+        architecture, parts, tf.zeros((2, 100, 1)), None, 0.25, tf.constant([1, 2], tf.uint32)
+    )
     hidden = run.passed_on[1].numpy()
     assert ((hidden == 0).mean(), hidden.mean()) == pytest.approx((0.25, 1), abs=0.01)
     assert ((hidden[0] == 0) & (hidden[1] == 0)).mean() == pytest.approx(0.25**2, abs=0.01)

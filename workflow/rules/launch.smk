@@ -59,6 +59,7 @@ general = Workers(
 tensorflow = Workers(
     ["models.training.network", "export.network"],
     hidden=["jax", "matplotlib", "pandas", "scipy", "sklearn"],
+    reused=True,
 )
 
 

@@ -13,10 +13,6 @@ from layerlab.errors import LayerlabError, suggest
 
 ADAMW_DECAY = 0.1
 UNTUNED_RATE = 0.005
-OUTSIDE_THE_EPOCH = {
-    *("recipe", "seed", "initializer", "scaling", "target_scale", "watch_test"),
-    *("learning_rate", "schedule", "epochs", "patience", "restore_best"),
-}
 RECIPES: dict[str, dict[str, Any]] = {
     "plain": {},
     "strong": {"embedding": "auto", "input_scale": True, "ensemble": 5, "trials": 1},
@@ -46,12 +42,6 @@ class Network:
     def identity(self) -> list[object]:
         """All that affects training; a name does not."""
         settings = self.training.model_dump(exclude={"recipe"})
-        return [self.depth, self.layers, self.budget, self.activations, settings]
-
-    @property
-    def program(self) -> list[object]:
-        """What shapes the compiled epoch, so that sweeps of the rest can share its code."""
-        settings = self.training.model_dump(exclude=OUTSIDE_THE_EPOCH)
         return [self.depth, self.layers, self.budget, self.activations, settings]
 
     def shaped(self, depth: int, width: int) -> Self:

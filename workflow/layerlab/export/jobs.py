@@ -25,7 +25,9 @@ def refit(
     from layerlab.data.table import Table
     from layerlab.export.network import enlarged, final_model
     from layerlab.models.runs import ModelRuns
+    from layerlab.models.training.compile_cache import set_up
 
+    set_up(threads)
     own, units, folds = Table.load(table), Splits.load(splits).units, ModelRuns.load(runs)
     network = network if keras else enlarged(network, folds)
     final = final_model(network, reading, own, units, folds, threads)

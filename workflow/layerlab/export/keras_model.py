@@ -11,6 +11,7 @@ from layerlab.models.architecture import EMBEDDED_GAIN, Architecture
 def keras_model(
     architecture: Architecture, members: Sequence[np.ndarray] | np.ndarray
 ) -> keras.Model:
+    keras.backend.clear_session(free_memory=False)  # or its layers' names would count earlier ones
     inputs, outputs = keras.Input((architecture.inputs,), name="prepared"), []
     for weights in members:
         parts = architecture.folded(weights)

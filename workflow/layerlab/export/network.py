@@ -1,7 +1,7 @@
 """Train a network on all rows."""
 
 import warnings
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +20,6 @@ from layerlab.export.keras_model import keras_model
 from layerlab.files import replacing, write_bytes
 from layerlab.models.architecture import Architecture, resolve
 from layerlab.models.runs import ModelRuns
-from layerlab.models.training.compile_cache import compiling
 from layerlab.models.training.forward import forward
 from layerlab.models.training.inspection import diagnose, spread_rows
 from layerlab.models.training.members import PreparedReplicate
@@ -77,9 +76,8 @@ def final_model(
     dimensions, (setting, rates, scale) = Dimensions.of(table), typical_schedule(runs)
     architecture, training = resolve(network, dimensions)
     training = training.model_copy(update={"target_scale": scale})
-    with compiling(threads, network.program, asdict(dimensions), "all rows"):
-        prepared = PreparedReplicate.on(table, all_rows(table, units), training)
-        weights, status = refit(table, prepared, architecture, training, (setting, rates), threads)
+    prepared = PreparedReplicate.on(table, all_rows(table, units), training)
+    weights, status = refit(table, prepared, architecture, training, (setting, rates), threads)
     if prepared.scaling.log:
         sample = spread_rows(prepared.replicate.train, TRAIN_SAMPLE)
         inputs = prepared.preparation.apply(table.values[sample])[None]
@@ -127,7 +125,14 @@ def refit(
         attempt = replace(prepared, replicate=replace(prepared.replicate, stream=stream))
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             members = train_stacks(
-                table, [attempt], architecture, training, finish, threads, schedule
+                table,
+                Dimensions.of(table),
+                [attempt],
+                architecture,
+                training,
+                finish,
+                threads,
+                schedule,
             )
         status = next((status for _, status in members if status != "ok"), "ok")
         if status == "ok":

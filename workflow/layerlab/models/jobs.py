@@ -1,7 +1,6 @@
 """The jobs of workflow/rules/train.smk. Each imports its own code, so that a Snakefile is quick."""
 
 import time
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -26,13 +25,13 @@ def train(
     threads: int,
 ) -> str:
     """Returns a line of progress."""
-    from layerlab.models.training.compile_cache import compiling
+    from layerlab.models.training.compile_cache import set_up
     from layerlab.models.training.network import train_network
 
     start = time.perf_counter()
     size, replicates = Dimensions.load(dimensions), Splits.load(splits).batch(batch, fewer)
-    with compiling(threads, network.program, asdict(size), len(replicates), fewer):
-        trained = train_network(network, Table.load(table), size, replicates, threads)
+    set_up(threads)
+    trained = train_network(network, Table.load(table), size, replicates, threads)
     _save(trained, earlier, runs)
     failed = np.count_nonzero(trained.outcomes["status"] != "ok")
     epochs = np.median(trained.outcomes["epochs"])
@@ -68,6 +67,8 @@ def compare_gradients(
     table: Path, splits: Path, network: Network, iterations: int, comparison: Path
 ) -> None:
     from layerlab.models.gradients.comparison import compare
+    from layerlab.models.training.compile_cache import set_up
 
+    set_up(1)
     first = Splits.load(splits).replicates[0]
     compare(network, iterations, Table.load(table), first).save(comparison)

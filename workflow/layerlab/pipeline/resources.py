@@ -11,6 +11,7 @@ CLUSTER_JOB_MB = 1_500  # and a Snakemake of its own
 BASE_MINUTES = 2
 SMALL_SECONDS = 60  # a model that needs less shares a cluster job with others
 THREAD_SECONDS = 300  # a longer job is worth another thread on any machine
+BRIEF = 4  # seconds; a further thread would spend them on starting
 MOST_THREADS = 8
 GPU_GRANTS = {"gpu", "nvidia_gpu", "gres", "gpu_model"}
 
@@ -19,7 +20,7 @@ def threads(work: Work, cores: int, all_seconds: float) -> int:
     """More than one only for a job that would otherwise keep the rest waiting."""
     share = work.seconds / max(all_seconds, work.seconds, 1)
     wanted = max(cores * share, min(work.seconds / THREAD_SECONDS, MOST_THREADS))
-    return max(1, min(math.ceil(wanted), work.pieces)) if work.seconds > 3 else 1
+    return max(1, min(math.ceil(wanted), work.pieces)) if work.likely_seconds > BRIEF else 1
 
 
 def memory_mb(work: Work, threads: int, attempt: int, base: int = CLUSTER_JOB_MB) -> int:

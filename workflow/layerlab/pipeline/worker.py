@@ -1,10 +1,14 @@
 """Run each job in a child of a fork server that has already imported what the job needs.
 
 Imports cost more than most jobs. A child isolates crashes and random state, and frees its memory.
+One that is `reused` waits for another job instead, and keeps what it has compiled.
 """
 
 import json
 import os
+import pickle
+import queue
+import resource
 import signal
 import threading
 import time
@@ -33,6 +37,7 @@ ENDINGS: dict[int | None, str] = {
     -signal.SIGKILL: "The job was killed. Unless you did that, it most likely ran out of memory: "
     "run again with fewer cores or more memory. Finished results are kept.",
 }
+KEPT_KB = 900_000  # a child that has ever been larger is not reused
 _starting = threading.Lock()
 
 
@@ -46,10 +51,13 @@ def call(job: Callable[..., Result], /, **arguments: Any) -> Result:
 
 
 class Workers(forkserver.ForkServer):
-    def __init__(self, modules: list[str], hidden: Sequence[str] = ()) -> None:
+    def __init__(
+        self, modules: list[str], hidden: Sequence[str] = (), reused: bool = False
+    ) -> None:
         super().__init__()
         self.set_forkserver_preload(["layerlab.pipeline.server"])
         self._imports = json.dumps([modules, hidden])
+        self._reused, self._idle = reused, list[tuple[_Child, Connection]]()
 
     def ensure_running(self) -> None:
         """The server finds this package, and none of the user's files, on its path."""
@@ -62,12 +70,16 @@ class Workers(forkserver.ForkServer):
         self, job: Callable[..., Result], log: Sequence[str], gpu: bool = False, /, **arguments: Any
     ) -> Result:
         """As `call`, but in a child whose output goes to the rule's `log`, if it has one."""
-        (ours, theirs), child = Pipe(), None
-        task = job, _typed(job, arguments), log[0] if log else os.devnull, gpu, theirs
+        task = job, _typed(job, arguments), log[0] if log else os.devnull, gpu
+        reused, child = self._reused and not gpu and arguments.get("threads", 1) == 1, None
         try:
-            with theirs:
-                child = _Child(Process(target=_work, args=task), self)
-            failure, result = ours.recv()
+            child, ours = (reused and self._waiting()) or self._started()
+            ours.send(task)
+            failure, result, small = ours.recv()
+            if reused and small and not failure:
+                self._idle.append((child, ours))
+            else:
+                ours.close()
         except (EOFError, OSError):
             ending = child.wait() if child else self._ending()
             failure = ENDINGS.get(ending, "The job crashed." if child else NOT_STARTED)
@@ -75,6 +87,18 @@ class Workers(forkserver.ForkServer):
             explanations.append(f"{failure}\n(log: {log[0]})" if log and child else failure)
             raise LayerlabError(explanations[-1])
         return result
+
+    def _started(self) -> tuple["_Child", Connection]:
+        ours, theirs = Pipe()
+        with theirs:
+            return _Child(Process(target=_serve, args=[theirs]), self), ours
+
+    def _waiting(self) -> tuple["_Child", Connection] | None:
+        with suppress(IndexError):
+            while (found := self._idle.pop())[1].poll():  # it has been killed meanwhile
+                pass
+            return found
+        return None
 
     def _ending(self) -> int | None:
         """Minus the signal that ended the server, as a child's exit code gives it."""
@@ -115,9 +139,23 @@ def _typed(job: Callable[..., object], arguments: dict[str, Any]) -> dict[str, A
     return typed
 
 
-def _work(job: Any, arguments: dict[str, Any], log: str, gpu: bool, caller: Connection) -> None:
-    # The caller sends nothing, so `poll` returns only when it has gone.
-    threading.Thread(target=lambda: (caller.poll(None), os._exit(1)), daemon=True).start()
+def _serve(caller: Connection) -> None:
+    tasks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+
+    def listen() -> None:
+        """Ends the process when the caller has gone, even in the middle of a job."""
+        with suppress(EOFError, OSError):
+            while True:
+                tasks.put(caller.recv_bytes())
+        os._exit(1)
+
+    threading.Thread(target=listen, daemon=True).start()
+    while True:
+        failure, result = _work(*pickle.loads(tasks.get()))
+        caller.send((failure, result, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < KEPT_KB))
+
+
+def _work(job: Any, arguments: dict[str, Any], log: str, gpu: bool) -> tuple[str | None, Any]:
     if not gpu:
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
     start, failure, result = time.perf_counter(), None, None
@@ -132,4 +170,4 @@ def _work(job: Any, arguments: dict[str, Any], log: str, gpu: bool, caller: Conn
         failure = explained(error)
     with suppress(OSError):
         print(failure or result or "Done", f"({time.perf_counter() - start:.2f} s)", flush=True)
-    caller.send((failure, result))
+    return failure, result

@@ -1,12 +1,14 @@
-"""Keep XLA's machine code between runs.
+"""Set TensorFlow up, and keep XLA's machine code between processes and runs.
 
-XLA trusts what it finds in its cache folder, and writes there in place. So each job gets a
+XLA trusts what it finds in its cache folder, and writes there in place. So a process gets a
 private folder, filled from and saved to a zip file: zip checks every entry's CRC, and a rename
 lets jobs on many machines write at once.
 """
 
 import os
 import platform
+import secrets
+import shutil
 import tempfile
 import zipfile
 import zlib
@@ -21,7 +23,7 @@ from numpy._core._multiarray_umath import __cpu_features__
 from layerlab.files import digest, replacing
 
 DEFAULT_FOLDER = ".snakemake/layerlab-cache"
-FLAGS = ("XLA_FLAGS", "TF_XLA_FLAGS")
+_private: list[tuple[Path, object]] = []  # once set up: the folder, and the user's own flags
 
 
 @cache
@@ -32,27 +34,39 @@ def _machine() -> object:
     return [platform.machine(), model, __cpu_features__, tf.__version__]
 
 
-@contextmanager
-def compiling(threads: int, *key: object) -> Iterator[None]:
-    """Set TensorFlow up for a job. Once per process, before its first operation."""
+@cache
+def set_up(threads: int) -> None:
+    """Before the first operation of a process, all of whose jobs must have so many threads."""
+    folder = Path(tempfile.gettempdir(), f"layerlab-{secrets.token_hex(8)}")
+    flags = os.environ.get("TF_XLA_FLAGS", "")
+    _private.append((folder, [flags, os.environ.get("XLA_FLAGS")]))
+    os.environ["TF_XLA_FLAGS"] = f'{flags} --tf_xla_persistent_cache_directory="{folder}"'
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     tf.config.threading.set_intra_op_parallelism_threads(1)
     tf.config.threading.set_inter_op_parallelism_threads(threads)
-    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    folder = Path(os.environ.get("LAYERLAB_CACHE", DEFAULT_FOLDER))
-    entry = folder / f"{digest(_machine(), [*map(os.environ.get, FLAGS)], key)}.zip"
-    with tempfile.TemporaryDirectory(prefix="layerlab-") as private:
-        flags = os.environ.get("TF_XLA_FLAGS", "")
-        os.environ["TF_XLA_FLAGS"] = f'{flags} --tf_xla_persistent_cache_directory="{private}"'
-        # XLA runs on its device's thread pool. A device per thread, each with a pool of one, lets
-        # stacks run side by side while every sum keeps its order.
-        os.environ["TF_OVERRIDE_GLOBAL_THREADPOOL"] = "1"
-        tf.config.set_logical_device_configuration(
-            tf.config.list_physical_devices("CPU")[0],
-            [tf.config.LogicalDeviceConfiguration() for _ in range(threads)],
-        )
-        known = _unpack(entry, Path(private))
+    # XLA runs on its device's thread pool. A device per thread, each with a pool of one, lets
+    # stacks run side by side while every sum keeps its order.
+    os.environ["TF_OVERRIDE_GLOBAL_THREADPOOL"] = "1"
+    tf.config.set_logical_device_configuration(
+        tf.config.list_physical_devices("CPU")[0],
+        [tf.config.LogicalDeviceConfiguration() for _ in range(threads)],
+    )
+
+
+@contextmanager
+def kept(key: str) -> Iterator[None]:
+    """Around the calls of one program. It does nothing in a process that was not set up."""
+    if not _private:
         yield
-        compiled = sorted(Path(private).iterdir())
+        return
+    [(private, flags)] = _private
+    folder = Path(os.environ.get("LAYERLAB_CACHE", DEFAULT_FOLDER))
+    entry = folder / f"{digest(_machine(), flags, key)}.zip"
+    private.mkdir(0o700)
+    try:
+        known = _unpack(entry, private)
+        yield
+        compiled = sorted(private.iterdir())
         if {path.name for path in compiled} != known:
             with (
                 suppress(OSError),
@@ -61,6 +75,8 @@ def compiling(threads: int, *key: object) -> Iterator[None]:
             ):
                 for path in compiled:
                     archive.write(path, path.name)
+    finally:
+        shutil.rmtree(private)
 
 
 def _unpack(entry: Path, folder: Path) -> set[str]:

@@ -35,10 +35,12 @@ def forward(
     architecture: Architecture,
     parts: list[tf.Tensor],
     inputs: tf.Tensor,
+    wiring: tf.Tensor | None = None,
     dropout: float = 0.0,
     keys: tf.Tensor | None = None,
 ) -> Pass:
-    """`inputs` is stack × rows × inputs. Dropout needs `keys`, one per network and step."""
+    """`inputs` is stack × rows × inputs, and `wiring` a `Frame`'s. Dropout needs `keys`, one per
+    network and step."""
     result = Pass([], [], [_embedded(architecture, parts, inputs)])
     for layer, name in enumerate(architecture.activations):
         below = result.passed_on[-1]
@@ -47,6 +49,9 @@ def forward(
         if dropout and layer < len(architecture.layers):
             values *= tf.cast(_noise(keys, layer, values.shape) >= dropout, tf.float32)
             values *= 1 / (1 - dropout)
+        if wiring is not None and layer < wiring.shape[0]:
+            values *= wiring[layer, 0]
+            values = values + below * wiring[layer, 1] if layer else values
         result.sums.append(sums)
         result.activated.append(activated)
         result.passed_on.append(values + below if architecture.skips(layer) else values)

@@ -71,7 +71,7 @@ def train_network(
 
     # Diverged replicates are full of NaN and overflow, which their status reports.
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        trained = train_stacks(table, prepared, nominal, training, finish, threads)
+        trained = train_stacks(table, dimensions, prepared, nominal, training, finish, threads)
         size, power = training.ensemble, LOSS_POWERS.get(training.loss, 0)
         parts = [
             _replicate_run(

@@ -8,11 +8,13 @@ import tensorflow as tf
 from keras.src.optimizers.base_optimizer import BaseOptimizer
 
 from layerlab.config.schema import Training
-from layerlab.models.architecture import Architecture, unflatten
+from layerlab.models.architecture import Architecture
+from layerlab.models.frames import PER_TENSOR
 
-# These take norms of each kernel. The rest work weight by weight, so one flat vector will do,
-# which traces and compiles faster.
-PER_TENSOR = ("lamb", "adafactor")
+# Fewer weights go as one flat vector, which compiles faster. More would overflow the processor's
+# cache, and go kernel by kernel.
+FLAT_WEIGHTS = 120_000
+Tensors = list[tf.Tensor]
 
 
 class _Stateless(keras.optimizers.Optimizer):  # type: ignore[misc]
@@ -41,31 +43,24 @@ class StackedOptimiser:
         self.keras = type(kind.__name__, (kind, _Stateless), {})(
             **{option: value for option, value in options.items() if value is not None}, **further
         )
-        per_tensor = training.optimizer in PER_TENSOR
-        self.shapes = architecture.shapes if per_tensor else [(architecture.parameters,)]
+        self.flat = training.optimizer not in PER_TENSOR
+        self.flat &= stack * architecture.parameters < FLAT_WEIGHTS
+        self.shapes = [(architecture.parameters,)] if self.flat else architecture.shapes
         self.keras.build([keras.Variable(np.zeros(shape, np.float32)) for shape in self.shapes])
         self.rate_slot = [v is self.keras._learning_rate for v in self.keras.variables].index(True)
         self.initial_state = [np.asarray(value.numpy()) for value in self.keras.variables]
-        flat = tf.TensorSpec((stack, architecture.parameters))
-        state = [tf.TensorSpec((stack, *value.shape), value.dtype) for value in self.initial_state]
+        pieces = [tf.TensorSpec((stack, *shape)) for shape in self.shapes]
+        self.state = [tf.TensorSpec((stack, *one.shape), one.dtype) for one in self.initial_state]
         # Traced here, as under XLA `vectorized_map` would start AutoGraph, which is slow.
         self.step = tf.function(self._step, autograph=False).get_concrete_function(
-            flat, flat, state, tf.TensorSpec((stack,))
+            pieces, pieces, self.state, tf.TensorSpec((stack,))
         )
 
-    def _step(
-        self, weights: tf.Tensor, gradients: tf.Tensor, state: list[tf.Tensor], rates: tf.Tensor
-    ) -> Any:
+    def _step(self, weights: Tensors, gradients: Tensors, state: Tensors, rates: tf.Tensor) -> Any:
         """New weights and state. Every tensor has the stack as its first axis."""
         state = [rates if slot == self.rate_slot else value for slot, value in enumerate(state)]
         return tf.vectorized_map(
-            lambda one: self._step_one(*one),
-            (weights, gradients, state),
+            lambda one: self.keras.stateless_apply(*one),
+            (state, gradients, weights),
             fallback_to_while_loop=False,
         )
-
-    def _step_one(self, weights: tf.Tensor, gradients: tf.Tensor, state: list[tf.Tensor]) -> Any:
-        parts, state = self.keras.stateless_apply(
-            state, unflatten(gradients, self.shapes), unflatten(weights, self.shapes)
-        )
-        return tf.concat([tf.reshape(part, [-1]) for part in parts], 0), state

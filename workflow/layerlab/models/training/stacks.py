@@ -11,9 +11,11 @@ import numpy as np
 import tensorflow as tf
 
 from layerlab.config.schema import Training
+from layerlab.data.dimensions import Dimensions
 from layerlab.data.table import Table
-from layerlab.models import costs
 from layerlab.models.architecture import Architecture
+from layerlab.models.frames import frame_for
+from layerlab.models.training import compile_cache
 from layerlab.models.training.engine import Engine, Member
 from layerlab.models.training.members import PreparedReplicate, make_member
 from layerlab.models.training.progress import TrainedMember
@@ -21,6 +23,7 @@ from layerlab.models.training.streams import Stream
 from layerlab.models.tuning import Setting, settings
 
 Result = TypeVar("Result")
+IN_THIS_THREAD = "SINGLE_THREADED_EXECUTOR"
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Stack:
 
 def train_stacks(
     table: Table,
+    dimensions: Dimensions,
     prepared: Sequence[PreparedReplicate],
     nominal: Architecture,
     training: Training,
@@ -47,10 +51,12 @@ def train_stacks(
     inputs = max(one.preparation.width + one.spare_numbers(nominal) for one in prepared)
     architecture = replace(nominal, inputs=inputs)
     slots = [(one, number) for one in prepared for number in range(training.ensemble)]
-    size = costs.stack_size(nominal, training, len(table.rows), len(slots))
+    roomy = replace(nominal, inputs=max(inputs, nominal.inputs))
+    frame = frame_for(roomy, training, dimensions, len(slots))
+    size = frame.stack
     train_rows = max(len(one.replicate.train) for one in prepared)
     options = Stream(0, prepared[0].replicate).optimiser_options(training.optimizer)
-    engine = Engine(architecture, training, size, len(table.rows), train_rows, options)
+    engine = Engine(architecture, training, frame, len(table.rows), train_rows, options)
     tried, rates = settings(nominal, training, len(table.rows)), None
     if schedule:
         tried, rates = [schedule[0]], schedule[1]
@@ -63,11 +69,12 @@ def train_stacks(
     def train(start: int) -> list[Result]:
         chosen = slots[start : start + size]
         members = [make_member(table, one, architecture, training, n) for one, n in chosen]
-        with tf.device(own.device):
+        with tf.device(own.device), tf.experimental.function_executor_type(IN_THIS_THREAD):
             fits = engine.fit(members, tried, rates)
             return finish(Stack(engine, [one for one, _ in chosen], members, fits))
 
-    with ThreadPoolExecutor(
-        threads, initializer=lambda: setattr(own, "device", next(devices))
-    ) as pool:
+    with (
+        compile_cache.kept(engine.program.key),
+        ThreadPoolExecutor(threads, "", lambda: setattr(own, "device", next(devices))) as pool,
+    ):
         return [result for stack in pool.map(train, range(0, len(slots), size)) for result in stack]
