@@ -13,6 +13,7 @@ include: "workflow/rules/names.smk"
 include: "workflow/rules/choices.smk"
 include: "workflow/rules/needs.smk"
 include: "workflow/rules/receipts.smk"
+include: "workflow/rules/waiting.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/search.smk"
@@ -37,16 +38,16 @@ rule all:
 onstart:
     console.quieten(logger)
     pending = {job.rule.name for job in workflow.dag.needrun_jobs()}
-    if workflow.local_exec and pending & {
-        "read",
-        "train",
-        "search",
-        "export",
-        "network_member",
-    }:
+    if workflow.local_exec and pending & {*"read train search export network_member".split()}:
         tensorflow.ensure_running()  # its import overlaps the reading
+    start_ticking()
+
+
+onerror:
+    stop_ticking()
 
 
 onsuccess:
+    stop_ticking()
     if not in_storage and any(job.rule is rules.report.rule for job in workflow.dag.jobs):
         console.say(f"Report: {Path(rules.report.output.html).resolve()}")

@@ -1,7 +1,8 @@
 """layerlab beside AutoGluon, CatBoost and RealMLP, on a third of each table that none has seen.
 
 Each peer is installed into an environment of its own under OUTPUT. A finished fit is kept there;
-delete its folder to repeat it. Errors are TabArena's: 1 − AUC, log loss or RMSE.
+delete its folder to repeat it. Errors are TabArena's: 1 − AUC, log loss or RMSE. Ratios of errors
+and of speeds are geometric means.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import gmean
 from sklearn.metrics import log_loss, roc_auc_score, root_mean_squared_error
 from sklearn.model_selection import train_test_split
 
@@ -27,7 +29,11 @@ PEERS = {
     "catboost": ["catboost", "scikit-learn"],
     "realmlp": [TORCH, "pytabkit"],
 }
-STUDIES: dict[str, dict[str, Any]] = {"layerlab": {}, "networks": {"baselines": []}}
+STUDIES: dict[str, dict[str, Any]] = {
+    "layerlab": {},
+    "quick": {"effort": "quick"},
+    "networks": {"baselines": []},
+}
 
 
 def python_of(peer: str, output: Path) -> str:
@@ -61,6 +67,13 @@ def error(task: str, actual: pd.Series, predictions: pd.DataFrame) -> float:
     return log_loss(codes, shares / shares.sum(axis=1, keepdims=True))
 
 
+def coverage(actual: np.ndarray, predictions: pd.DataFrame) -> dict[str, float]:
+    """The share of rows within their interval, where the prediction is cheap and where dear."""
+    within = (predictions.low <= actual) & (actual <= predictions.high)
+    dear = predictions.predicted > predictions.predicted.median()
+    return {"cheap": within[~dear].mean(), "dear": within[dear].mean()}
+
+
 def measure(tool: str, path: Path, facts: dict[str, Any], output: Path) -> dict[str, float]:
     rows, target = pd.read_csv(path), facts["target"]
     strata = None if facts["task"] == "regression" else rows[target]
@@ -71,8 +84,9 @@ def measure(tool: str, path: Path, facts: dict[str, Any], output: Path) -> dict[
         seen.to_csv(folder / "seen.csv", index=False)
         unseen.drop(columns=target).to_csv(folder / "unseen.csv", index=False)
         (folder / "seconds").write_text(str(fit(tool, facts, folder, output)))
+    predictions = pd.read_csv(folder / "predictions.csv")
     found = {
-        "error": error(facts["task"], unseen[target], pd.read_csv(folder / "predictions.csv")),
+        "error": error(facts["task"], unseen[target], predictions),
         "seconds": float((folder / "seconds").read_text()),
     }
     if tool == "layerlab":
@@ -81,6 +95,7 @@ def measure(tool: str, path: Path, facts: dict[str, Any], output: Path) -> dict[
         promised = np.array([winner["estimate"][key], *winner["estimate_interval"][key]])
         mean, *ends = 1 - promised if key == "test_auc" else promised
         found |= {"promised": mean, "low": min(ends), "high": max(ends)}
+        found |= coverage(unseen[target].to_numpy(), predictions) if "low" in predictions else {}
     return found
 
 
@@ -103,8 +118,9 @@ def main() -> None:
         if {ours, peer} <= {*arguments.tools}:
             ratios = found.error[ours] / found.error[peer]
             print(
-                f"{ours} over {peer}: geometric mean {np.exp(np.log(ratios).mean()):.3f}, "
-                f"worst {ratios.max():.3f}, won {(ratios < 1).sum()} of {len(ratios)}"
+                f"{ours} over {peer}: error {gmean(ratios):.3f}, worst {ratios.max():.3f}, "
+                f"won {(ratios < 1).sum()} of {len(ratios)}, "
+                f"speed {gmean(found.seconds[peer] / found.seconds[ours]):.2f}"
             )
 
 

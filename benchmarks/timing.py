@@ -25,14 +25,13 @@ class Timing:
     output: str
 
 
-def timed(command: list[str], folder: Path) -> Timing:
-    environment = {
-        k: v for k, v in os.environ.items() if not k.startswith(("OPENBLAS_", "LAYERLAB_"))
-    }
+def timed(command: list[str], folder: Path, **variables: str) -> Timing:
+    unset = ("OPENBLAS_", "LAYERLAB_", "PYTHONDONTWRITEBYTECODE")
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(unset)} | variables
     peaks, done = [(0, 0)], threading.Event()
 
     def watch(root: psutil.Process) -> None:
-        while not done.wait(1):
+        while not done.wait(0.02 if time.perf_counter() - start < 1 else 2):
             with suppress(psutil.Error):
                 memory = [p.memory_full_info() for p in (root, *root.children(recursive=True))]
                 peaks.append((sum(m.pss for m in memory), max(m.rss for m in memory)))

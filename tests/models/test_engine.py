@@ -19,9 +19,11 @@ from layerlab.data.table import Column
 from layerlab.errors import LayerlabError
 from layerlab.export.network import keras_model, typical_schedule
 from layerlab.models.architecture import Architecture, resolve
+from layerlab.models.frames import Frame
 from layerlab.models.gradients.by_hand import Problem
 from layerlab.models.gradients.comparison import automatic
 from layerlab.models.pairing import paired
+from layerlab.models.training import optimiser
 from layerlab.models.training.engine import Engine
 from layerlab.models.training.forward import forward
 from layerlab.models.training.members import PreparedReplicate, make_member
@@ -33,7 +35,7 @@ NUMBERS = np.exp(X[:, 0] / 3) + 0.5
 EPOCHS, BATCH = 3, 8
 
 
-def stack_of(table, sizes, layers=(5, 5), **options):
+def stack_of(table, sizes, layers=(5, 5), inside=None, **options):
     """An engine, and members that train on the first rows in a fixed order."""
     options = {"epochs": EPOCHS, "batch_size": BATCH, "patience": None, **options}
     [network] = expand("s", study_of(training=options, networks=[{"layers": layers}]))
@@ -44,7 +46,12 @@ def stack_of(table, sizes, layers=(5, 5), **options):
         fitted = PreparedReplicate.on(table, replicate, training)
         member = make_member(table, fitted, architecture, training, 0)
         members.append(replace(member, orders=repeat(replicate.train)))
-    return Engine(architecture, training, len(sizes), 40, max(sizes)), members
+    frame = Frame(architecture, len(sizes))
+    if inside:
+        activations = architecture.activations[:1] * len(inside) + architecture.activations[-1:]
+        larger = replace(architecture, layers=inside, activations=activations, residual=False)
+        frame = Frame(replace(larger, inputs=larger.inputs + 2), len(sizes) + 1, wired=True)
+    return Engine(architecture, training, frame, 40, max(sizes)), members
 
 
 def fit(engine, members):
@@ -96,6 +103,23 @@ def assert_agrees_with_keras(y, optimizer="sgd", keras_options=None, sizes=(27, 
 @pytest.mark.parametrize("optimizer", get_args(names.Optimizer))
 def test_each_optimiser_agrees_with_keras(optimizer):
     assert_agrees_with_keras(CLASSES, optimizer)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"layers": [5, 3], "activation": "sigmoid", "keras_options": {"global_clipnorm": 0.1}},
+        {"layers": [5, 5], "residual": True, "embedding": 4},
+    ],
+)
+def test_a_network_inside_a_larger_frame_agrees_with_keras(options):
+    clip = {"clip_norm": 0.1} if "keras_options" in options else {}
+    assert_agrees_with_keras(CLASSES, "adamw", inside=(8, 8, 8), **options, **clip)
+
+
+def test_weights_that_are_updated_kernel_by_kernel_agree_with_keras(monkeypatch):
+    monkeypatch.setattr(optimiser, "FLAT_WEIGHTS", 0)
+    assert_agrees_with_keras(NUMBERS, "adamw", layers=[7, 2])
 
 
 def allowed_pairings():

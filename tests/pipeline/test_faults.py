@@ -88,7 +88,8 @@ def test_a_disk_that_fills(tmp_path, undisturbed):
 
 def test_a_damaged_compile_cache_heals(tmp_path, undisturbed, monkeypatch):
     monkeypatch.setenv("LAYERLAB_CACHE", str(tmp_path / "cache"))
-    small_project(tmp_path / "first", [[4], [6, 3], [5]]).run("results/s/runs.csv")
+    networks = [[4], [6, 3], [100], [101]]  # the first two share a program
+    small_project(tmp_path / "first", networks).run("results/s/runs.csv")
     entries = sorted((tmp_path / "cache").iterdir())
     sound = [entry.read_bytes() for entry in entries]
     entries[0].write_bytes(sound[0][:500])
@@ -96,11 +97,11 @@ def test_a_damaged_compile_cache_heals(tmp_path, undisturbed, monkeypatch):
         sound[1][:3000] + bytes(b ^ 1 for b in sound[1][3000:4000]) + sound[1][4000:]
     )
     before = [entry.stat().st_mtime for entry in entries]
-    second = small_project(tmp_path / "second", [[4], [6, 3], [5]]).run("results/s/runs.csv")
+    second = small_project(tmp_path / "second", networks).run("results/s/runs.csv")
     rewritten = [e.stat().st_mtime != then for e, then in zip(entries, before, strict=True)]
     assert rewritten == [True, True, False]
     pd.testing.assert_frame_equal(
-        second.runs("s").drop("5"), undisturbed.runs("s"), check_exact=True
+        second.runs("s").drop(["100", "101"]), undisturbed.runs("s"), check_exact=True
     )
 
 

@@ -30,15 +30,21 @@ class Progress:
     def elapsed(self) -> float:
         return time.monotonic() - self.start
 
-    def show(self, share: float, detail: str) -> None:
+    def show(self, share: float, *details: str) -> None:
         """`share` is 0 if it is not known."""
-        left = f", about {duration(self.elapsed * (1 / share - 1))} left" if 0 < share < 1 else ""
+        if known := 0 < share < 1:
+            details += (f"about {duration(self.elapsed * (1 / share - 1))} left",)
         if not self._bar.disable:
-            self._bar.set_postfix_str(detail + left, refresh=False)
+            self._bar.set_postfix_str(", ".join(details), refresh=False)
             self._bar.update(min(share, 1) - self._bar.n)
-        elif time.monotonic() - self._said >= LINE_SECONDS:
+        elif time.monotonic() - self._said >= max(LINE_SECONDS, self.elapsed / 10):
             self._said = time.monotonic()
-            sys.stderr.write(f"{self.name}: {f'{share:.0%}, ' * (0 < share < 1)}{detail}{left}\n")
+            done = f"{share:.0%}" if known else f"{duration(self.elapsed)} so far"
+            sys.stderr.write(f"{self.name}: {', '.join([done, *details])}\n")
+
+    def clear(self) -> None:
+        """Makes room for a line, until the next `show`."""
+        self._bar.clear()
 
     def close(self) -> None:
         self._bar.close()

@@ -129,14 +129,3 @@ def exported_folders(output):
         for name, own in plans.items()
         for one in own.exports
     ]
-
-
-def say_progress(wildcards, runs, line):
-    own, place = assignment(wildcards), "search"
-    if own.fewer:
-        place = "learning curve"
-    elif not plan(wildcards).searches:
-        keys = model_keys(wildcards.study)["network"]
-        done = sum(Path(runs.replace(wildcards.network, key)).exists() for key in keys)
-        place = f"{done}/{len(keys)}"
-    console.say(f"{wildcards.study} [{place}] {own.name}: {line}")

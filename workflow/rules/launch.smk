@@ -53,13 +53,14 @@ general = Workers(
         "report.figures.answer",
         "export.product",
         "evaluation.hard_rows",
-    ]
+    ],
+    reused=["report.jobs"],
 )
 # Keras imports the hidden ones if it can, which takes seconds. Training uses none of them.
 tensorflow = Workers(
     ["models.training.network", "export.network"],
     hidden=["jax", "matplotlib", "pandas", "scipy", "sklearn"],
-    reused=True,
+    reused=["models.jobs", "export.jobs"],
 )
 
 

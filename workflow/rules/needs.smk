@@ -3,8 +3,8 @@
 import os
 
 from layerlab.data.dimensions import Dimensions
-from layerlab.models import costs
 from layerlab.models.architecture import resolve
+from layerlab.pipeline import forecast
 from layerlab.pipeline import resources as needs
 
 
@@ -17,9 +17,8 @@ def dimensions(name, table):
 
 
 def work(wildcards):
-    own, size = assignment(wildcards), dimensions(wildcards.study, wildcards.table)
-    model = own.model if own.kind == "network" else own.name
-    return costs.work(model, size, study(wildcards).split, own.batch)
+    size = dimensions(wildcards.study, wildcards.table)
+    return forecast.work_of(assignment(wildcards), plan(wildcards), size)
 
 
 @cache
@@ -68,6 +67,7 @@ def before_any_job(name, facts):
     if workflow.is_main_process and not workflow.scheduler:
         bound_memory()
         refuse_misfits(name, facts)
+    watch(name, facts)
 
 
 def refuse_misfits(name, facts):
@@ -84,7 +84,7 @@ def refuse_misfits(name, facts):
         if workflow.local_exec and not workflow.dryrun:
             tensorflow.ensure_running()
         with refusing():
-            known, whole = general.run(data.preview, [], data=own.data, settings=own.split)
+            known, whole = general.run(data.preview, [], data=own.data, settings=own.split, rows=data.PREVIEW_ROWS)
     else:
         return
     size = known and known.dimensions

@@ -20,6 +20,7 @@ checkpoint search:
         last=round_before,
         ways=lambda wildcards: list(plan(wildcards).networks.values()),
         study=study,
+        contends=lambda wildcards: plan(wildcards).contends,
     run:
         line = general.run(evaluation.search, log, **input, **params, **output)
         console.say(f"{wildcards.study}: {line}")

@@ -325,6 +325,11 @@ class Study(Section):
     gradients: Gradients | None = None
     """A comparison of three ways to compute one network's gradient."""
 
+    @property
+    def searches_once(self) -> bool:
+        """Whether a search leaves out the further repeats."""
+        return self.effort == "quick" and self.split.repeats == "auto"
+
     @model_validator(mode="before")
     @classmethod
     def _search_sizes_its_repeats(cls, keys: Any) -> Any:

@@ -62,17 +62,17 @@ def read(
     TableFacts.of(typed, checksum(table), expected).save(facts)
 
 
-def preview(data: Data, settings: Split) -> tuple[TableFacts | None, bool]:
+def preview(data: Data, settings: Split, rows: int | None) -> tuple[TableFacts | None, bool]:
     """The facts of the first rows, and whether those are all. Errors are left to `read`."""
     from layerlab.data.reading import study_table
 
     if data.is_url:
         return None, False
     try:
-        table = study_table(data, settings, local_path(data), PREVIEW_ROWS)
+        table = study_table(data, settings, local_path(data), rows)
     except (LayerlabError, OSError):
         return None, False
-    return TableFacts.of(table), table.source_rows < PREVIEW_ROWS // 2
+    return TableFacts.of(table), not rows or table.source_rows < rows // 2
 
 
 def name_table(read: Path, facts: Path, table: Path, dimensions: Path) -> None:

@@ -63,6 +63,7 @@ def search(
     last: Round,
     ways: list[Network],
     study: Study,
+    contends: bool,
     following: Path,
 ) -> str:
     """Returns a line of progress."""
@@ -71,10 +72,8 @@ def search(
     from layerlab.evaluation.search import next_round, progress
     from layerlab.evaluation.study_runs import StudyRuns
 
-    once = study.effort == "quick" and study.split.repeats == "auto"
-    repeats = 1 if once else Splits.load(splits).repeats
+    repeats = 1 if study.searches_once else Splits.load(splits).repeats
     trained, size = StudyRuns.of(table, splits, names, runs), Dimensions.load(dimensions)
-    contends = not (study.replay or any(way.training.embedding for way in ways))
     found = next_round(trained, last, ways, size, study.verdict, study.effort, repeats, contends)
     found.save(following)
     return progress(last, found)

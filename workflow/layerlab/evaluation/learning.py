@@ -3,8 +3,8 @@
 import numpy as np
 
 from layerlab.data.splits import FEWER_ROWS
-from layerlab.evaluation.curves import finding, point, step
-from layerlab.evaluation.findings import Learning, Promise, Verdict
+from layerlab.evaluation.curves import finding, step
+from layerlab.evaluation.findings import Learning, Point, Promise, Verdict
 from layerlab.evaluation.scoreboard import Scoreboard
 from layerlab.evaluation.study_runs import StudyRuns
 from layerlab.models.metrics import as_error
@@ -26,10 +26,7 @@ def with_learning(verdict: Verdict, study: StudyRuns, fewer: dict[str, ModelRuns
         return Scoreboard.of(study, zip(SIZES, predicted[name], strict=True), metric)
 
     boards = {name: board_of(name, verdict.metric) for name in predicted}
-    curves = {
-        name: [point(at, [size], SIZES[-1:], board) for at, size in zip(rows, SIZES, strict=True)]
-        for name, board in boards.items()
-    }
+    curves = {name: _curve(rows, board) for name, board in boards.items()}
     _, half, whole = curves[verdict.recommended]
     doubling = step(half, whole, boards[verdict.recommended])
     means = np.array([[one.error for one in curve] for curve in curves.values()])
@@ -44,14 +41,13 @@ def with_learning(verdict: Verdict, study: StudyRuns, fewer: dict[str, ModelRuns
     doublings = np.log2(rows[-1] / np.mean([len(one.train) for one in study.splits.replicates]))
 
     def fall(name: str, metric: str) -> float:
-        before, after = map(board_of(name, metric).mean, SIZES[-2:])
+        _, before, after = (one.error for one in _curve(rows, board_of(name, metric)))
         return float((after / before) ** min(doublings, 1)) if after < before else 1.0
 
     falls = {name: {m: fall(name, m) for m in study.table.task.metrics} for name in predicted}
     moved = _on_all_rows(verdict, falls[verdict.recommended], learning.finding == "helps")
-    if (
-        best := verdict.winner
-    ):  # a member without a curve of its own is taken to follow the network's
+    if best := verdict.winner:
+        # A member without a curve of its own is taken to follow the network's.
         own = [falls.get(name, falls[verdict.recommended]) for name in best.members]
         weights = list(best.members.values())
         mean = {m: float(np.average([one[m] for one in own], weights=weights)) for m in own[0]}
@@ -59,6 +55,21 @@ def with_learning(verdict: Verdict, study: StudyRuns, fewer: dict[str, ModelRuns
             update=_on_all_rows(best, mean, learning.finding == "helps")
         )
     return verdict.model_copy(update={"learning": learning, **moved})
+
+
+def _curve(rows: list[int], board: Scoreboard) -> list[Point]:
+    """By gaps to the error on all rows, which may rest on more repeats than the others."""
+    whole, gaps = board.mean(SIZES[-1]), [board.gap(size, SIZES[-1]) for size in SIZES]
+    return [
+        Point(
+            at=at,
+            model=size,
+            error=max(whole + gap.mean, 0),
+            low=np.maximum(whole + gap.low, 0),
+            high=whole + gap.high,
+        )
+        for at, size, gap in zip(rows, SIZES, gaps, strict=True)
+    ]
 
 
 def _on_all_rows(promise: Promise, falls: dict[str, float], shown: bool) -> dict[str, object]:

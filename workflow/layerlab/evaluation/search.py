@@ -24,13 +24,13 @@ from layerlab.evaluation.study_runs import StudyRuns
 from layerlab.models import costs, metrics
 from layerlab.models.architecture import resolve
 from layerlab.models.runs import ModelRuns
-from layerlab.models.shapes import Shape, equal_size
+from layerlab.models.shapes import STRONG_DEPTHS, STRONG_WIDTHS, Shape, equal_size
 
 FURTHER_WORK = {"quick": 0, "standard": 3, "thorough": 12}  # in multiples of the opening's
 # The p-value of a hopeless shortfall; and where it must also bear out the finding on width.
 HOPELESS, PROVEN = 0.05, 0.002
 WORTH_FOLLOWING = 0.2  # share of the margin
-STRONG_DEPTHS, STRONG_WIDTHS, STRONG_PARAMETERS = (2, 4), (128, 256), 1_000_000
+STRONG_PARAMETERS = 1_000_000
 NEIGHBOUR = 1.9  # ratio of widths or depths; between nearer networks, a slope is easily missed
 
 

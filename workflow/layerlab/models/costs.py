@@ -19,7 +19,7 @@ COMPILE_SECONDS = 1.5
 STACK_COPIES = 3  # of the prepared table: a member's, the stack's, and TensorFlow's
 WEIGHT_COPIES = 12  # optimiser state, gradients and the best weights, before and after a step
 BASELINE_CELL_SECONDS = {"constant": 0.0, "linear": 2e-6, "boosting": 3e-5}
-LIKELY_SHARE = 1
+LIKELY_TREE_SECONDS = 0.4  # for a fit of the smallest table
 
 
 def seconds(architecture: Architecture, training: Training, rows: int, members: int) -> float:
@@ -51,8 +51,11 @@ def work(model: Network | str, table: Dimensions, split: Split, batch: Batch = "
     cells = table.rows * (table.inputs + outputs)
     shared_mb = (16 * cells + 24 * table.rows * outputs * repeats) / 1e6
     if isinstance(model, str):
-        needed = replicates * cells * BASELINE_CELL_SECONDS.get(model, 1e-5) * math.sqrt(outputs)
-        return Work(needed, needed * LIKELY_SHARE, replicates, shared_mb, 32 * cells / 1e6)
+        per_cell = replicates * BASELINE_CELL_SECONDS.get(model, 1e-5) * math.sqrt(outputs)
+        columns = table.numbers + math.sqrt(table.inputs - table.numbers)
+        likely = per_cell * table.rows * columns / 3
+        likely += replicates * LIKELY_TREE_SECONDS * (model == "boosting")
+        return Work(per_cell * cells, likely, replicates, shared_mb, 32 * cells / 1e6)
     try:
         architecture, training = resolve(model, table)
     except LayerlabError:  # training says what is wrong

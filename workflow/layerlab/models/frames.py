@@ -20,11 +20,11 @@ STACK_OPERATIONS = 6e6  # per step; past this, stacking saves nothing and waits 
 STACK_VALUES = 1 << 24  # prepared cells held for one stack
 MOST_STACKED, USUAL_STACK = 64, 5
 PER_TENSOR = ("lamb", "adafactor")  # these optimisers take norms of each kernel
-LIKELY_EPOCHS = 40  # with early stopping
-WORTH_SHARING = 1.2  # the seconds that a shared frame may add
+LIKELY_EPOCHS = 25  # with early stopping
+WORTH_SHARING = 1.3  # the seconds that a shared frame may add
 
 # Seconds on one core.
-PER_EPOCH, PER_LAYER, PER_WEIGHT, PER_UNIT, PER_OPERATION = 1.5e-3, 8e-6, 1.5e-9, 2e-9, 1.6e-11
+PER_EPOCH, PER_LAYER, PER_WEIGHT, PER_UNIT, PER_OPERATION = 2e-3, 6e-6, 1e-9, 1.2e-9, 1.2e-11
 
 
 @dataclass(frozen=True)

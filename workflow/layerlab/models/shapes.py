@@ -10,6 +10,7 @@ from layerlab.models.architecture import BUDGET_TOLERANCE, Architecture
 DEPTHS = (1, 2, 4)
 MIDDLE_WIDTHS = {300: 16, 1_500: 32, 100_000: 64, limits.ROWS: 128}  # up to so many rows
 WIDTH_STEP = 4
+STRONG_DEPTHS, STRONG_WIDTHS = (2, 4), (128, 256)  # the range that suits the strong recipe
 
 
 class Shape(NamedTuple):

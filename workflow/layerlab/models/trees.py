@@ -75,6 +75,8 @@ def _settings(rows: int, columns: int, outputs: int) -> dict[str, Any]:
         "learning_rate": min(rate, 0.3),
         "rsm": min(1, max(60 / splits, 10 / columns, 0.1)),  # the share of columns tried at a level
         "border_count": 128,
+        "leaf_estimation_iterations": 2 if outputs == 2 else 1,  # CatBoost's ten buy nothing
+        "leaf_estimation_backtracking": "No",
         "one_hot_max_size": 32,
         "max_ctr_complexity": 1,  # crossing categories costs far more than it buys
         "thread_count": 1,

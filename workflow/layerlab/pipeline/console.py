@@ -2,13 +2,16 @@
 
 import logging
 import sys
+from collections.abc import Callable
 
 from snakemake_interface_logger_plugins.common import LogEvent
 
 explanations: list[str] = []  # of failed jobs, each shown in place of Snakemake's traceback
+before_line: list[Callable[[], None]] = []  # such as clearing a progress bar
 
 
 def say(line: str) -> None:
+    _make_room()
     sys.stderr.write(line + "\n")
 
 
@@ -17,6 +20,13 @@ def quieten(logger: logging.Logger) -> None:
     for handler in logger.handlers:
         if handler.name == "DefaultStreamHandler" and not logger.isEnabledFor(logging.DEBUG):
             handler.addFilter(_worth_showing)
+            handler.addFilter(_make_room)
+
+
+def _make_room(*_: object) -> bool:
+    for step in before_line:
+        step()
+    return True
 
 
 def _worth_showing(record: logging.LogRecord) -> bool:

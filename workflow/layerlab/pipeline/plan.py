@@ -45,8 +45,10 @@ class Assignment:
     fewer: bool = False  # rows, for the learning curve
 
     def on_fewer_rows(self) -> Self:
-        """For the replicates that it has by the end of this job."""
-        return replace(self, batch="all" if self.batch == "rest" else self.batch, fewer=True)
+        """A network's replicates by the end of this job. No finding rests on a baseline's curve,
+        so that gets one repeat."""
+        once = self.batch == "first" or self.kind == "baseline"
+        return replace(self, batch="first" if once else "all", fewer=True)
 
     @property
     def kind(self) -> str:
@@ -65,6 +67,8 @@ class StudyPlan:
         self.estimators = estimators or {}
         self.study, self.searches = study, study.networks is None
         self.networks = {n.name: n for n in expand(name, study)}  # of a search: its ways to train
+        embeds = any(n.training.embedding for n in self.networks.values())
+        self.contends = not (study.replay or embeds)  # whether a search adds a strong network
         split = key(data.split, study.split.given, study.seed, study.replay)
         # Networks with class weights would beat any baseline that may not use them.
         weighted = any(n.training.class_weight != "none" for n in self.networks.values())
@@ -91,7 +95,7 @@ class StudyPlan:
         compared: object = [*self._stems.items()]
         ranking = study.verdict.model_dump(exclude={"costs"})
         if self.searches:
-            compared = key(evaluation.search, compared, study.effort, ranking)
+            compared = key(evaluation.search, compared, study.effort, ranking, self.contends)
         scores = key(evaluation.evaluate, compared)
         verdict = key(evaluation.judge, scores, ranking, study.model_dump(include={"references"}))
         answer = key(evaluation.conclude, verdict)

@@ -11,7 +11,7 @@ CLUSTER_JOB_MB = 1_500  # and a Snakemake of its own
 BASE_MINUTES = 2
 SMALL_SECONDS = 60  # a model that needs less shares a cluster job with others
 THREAD_SECONDS = 300  # a longer job is worth another thread on any machine
-BRIEF = 4  # seconds; a further thread would spend them on starting
+BRIEF = 2  # seconds; a further thread would spend them on starting
 MOST_THREADS = 8
 GPU_GRANTS = {"gpu", "nvidia_gpu", "gres", "gpu_model"}
 

@@ -1,14 +1,13 @@
 """Run each job in a child of a fork server that has already imported what the job needs.
 
 Imports cost more than most jobs. A child isolates crashes and random state, and frees its memory.
-One that is `reused` waits for another job instead, and keeps what it has compiled.
+After a job of a `reused` module it waits for another instead, and keeps what it has compiled.
 """
 
 import json
 import os
 import pickle
 import queue
-import resource
 import signal
 import threading
 import time
@@ -37,7 +36,7 @@ ENDINGS: dict[int | None, str] = {
     -signal.SIGKILL: "The job was killed. Unless you did that, it most likely ran out of memory: "
     "run again with fewer cores or more memory. Finished results are kept.",
 }
-KEPT_KB = 900_000  # a child that has ever been larger is not reused
+KEPT_BYTES = 1.4e9  # a larger child is not reused; about half of this it shares with its server
 _starting = threading.Lock()
 
 
@@ -52,7 +51,7 @@ def call(job: Callable[..., Result], /, **arguments: Any) -> Result:
 
 class Workers(forkserver.ForkServer):
     def __init__(
-        self, modules: list[str], hidden: Sequence[str] = (), reused: bool = False
+        self, modules: list[str], hidden: Sequence[str] = (), reused: Sequence[str] = ()
     ) -> None:
         super().__init__()
         self.set_forkserver_preload(["layerlab.pipeline.server"])
@@ -71,7 +70,8 @@ class Workers(forkserver.ForkServer):
     ) -> Result:
         """As `call`, but in a child whose output goes to the rule's `log`, if it has one."""
         task = job, _typed(job, arguments), log[0] if log else os.devnull, gpu
-        reused, child = self._reused and not gpu and arguments.get("threads", 1) == 1, None
+        reused = job.__module__.removeprefix("layerlab.") in self._reused
+        reused, child = reused and not gpu and arguments.get("threads", 1) == 1, None
         try:
             child, ours = (reused and self._waiting()) or self._started()
             ours.send(task)
@@ -140,6 +140,8 @@ def _typed(job: Callable[..., object], arguments: dict[str, Any]) -> dict[str, A
 
 
 def _serve(caller: Connection) -> None:
+    import psutil
+
     tasks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def listen() -> None:
@@ -152,7 +154,7 @@ def _serve(caller: Connection) -> None:
     threading.Thread(target=listen, daemon=True).start()
     while True:
         failure, result = _work(*pickle.loads(tasks.get()))
-        caller.send((failure, result, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < KEPT_KB))
+        caller.send((failure, result, psutil.Process().memory_info().rss < KEPT_BYTES))
 
 
 def _work(job: Any, arguments: dict[str, Any], log: str, gpu: bool) -> tuple[str | None, Any]:
