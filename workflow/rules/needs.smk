@@ -23,7 +23,7 @@ def work(wildcards):
 
 @cache
 def pending_seconds(jobs_so_far):
-    training = rules.train.rule, rules.baseline.rule
+    training = rules.train.rule, rules.baseline.rule, rules.baseline_member.rule
     jobs = workflow.dag.needrun_jobs()
     return sum(work(job.wildcards).seconds for job in jobs if job.rule in training)
 
@@ -84,7 +84,9 @@ def refuse_misfits(name, facts):
         if workflow.local_exec and not workflow.dryrun:
             tensorflow.ensure_running()
         with refusing():
-            known, whole = general.run(data.preview, [], data=own.data, settings=own.split, rows=data.PREVIEW_ROWS)
+            known, whole = general.run(
+                data.preview, [], data=own.data, settings=own.split, rows=data.PREVIEW_ROWS
+            )
     else:
         return
     size = known and known.dimensions

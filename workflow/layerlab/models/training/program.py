@@ -82,7 +82,7 @@ class Program:
         decays: tf.Tensor,
         keys: tf.Tensor,
     ) -> Any:
-        """The losses, hits and weights, each summed over the rows; and the new weights and state."""
+        """The losses, hits and weights, each summed over the rows; then new weights and state."""
         architecture, stack, training = self.frame.architecture, self.frame.stack, self.training
         inputs, targets, row_weights, wiring = data
         flat = self.optimiser.flat
