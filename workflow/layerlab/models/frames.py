@@ -21,7 +21,7 @@ STACK_VALUES = 1 << 24  # prepared cells held for one stack
 MOST_STACKED, USUAL_STACK = 64, 5
 PER_TENSOR = ("lamb", "adafactor")  # these optimisers take norms of each kernel
 LIKELY_EPOCHS = 25  # with early stopping
-WORTH_SHARING = 1.3  # the seconds that a shared frame may add
+COMPILING = 3  # seconds, with tracing, in two processes
 
 # Seconds on one core.
 PER_EPOCH, PER_LAYER, PER_WEIGHT, PER_UNIT, PER_OPERATION = 2e-3, 6e-6, 1e-9, 1.2e-9, 1.2e-11
@@ -64,46 +64,46 @@ class Frame:
 
 
 def frame_for(own: Architecture, training: Training, table: Dimensions, members: int) -> Frame:
-    """The most widely shared one that costs less time than compiling would."""
+    """The one with the least time, counting its share of compiling."""
 
     def most_stacked(architecture: Architecture) -> int:
         by_work = STACK_OPERATIONS / (6 * architecture.parameters * int(training.batch_size))
         by_memory = STACK_VALUES / (table.rows * (architecture.inputs + architecture.outputs))
         return max(1, int(min(by_work, by_memory, MOST_STACKED)))
 
-    def even_stack(architecture: Architecture) -> int:
-        return math.ceil(members / math.ceil(members / most_stacked(architecture)))
+    def for_folds(shape: Architecture, wired: bool) -> Frame:
+        return Frame(shape, USUAL_STACK if 2 * most_stacked(shape) >= USUAL_STACK else 1, wired)
 
-    shapes = [(own, False)]
+    def fitted(frame: Frame) -> Frame:
+        stacks = math.ceil(members / most_stacked(frame.architecture))
+        return replace(frame, stack=math.ceil(members / stacks))
+
+    def quickest(sharers: dict[Frame, float], count: int) -> Frame:
+        return min(
+            sharers, key=lambda f: f.seconds(training, table.rows, count) + COMPILING / sharers[f]
+        )
+
+    exact, shared = for_folds(own, False), {}
     if len({*own.activations[:-1]}) == 1 and training.optimizer not in PER_TENSOR:
-        shapes[:0] = [(shared, True) for shared in _shared(own, table)]
-    exact = Frame(own, even_stack(own))
-    allowed = exact.seconds(training, table.rows, members) + WORTH_SHARING
-    frames = (
-        Frame(shape, stack, wired)
-        for shape, wired in shapes
-        for stack in (_usual_stack(most_stacked(shape)), even_stack(shape))
-    )
-    return next(f for f in frames if f.seconds(training, table.rows, members) <= allowed)
+        shared = {for_folds(shape, True): count for shape, count in _shared(own, table)}
+    # A network's further jobs, with more or fewer members, find its usual frame compiled.
+    usual = quickest({**shared, exact: 1}, 2 * USUAL_STACK)
+    return quickest({fitted(exact): 1.5, fitted(usual): 2} | {usual: math.inf}, members)
 
 
-def _usual_stack(most: int) -> int:
-    """Five folds fill it, unless that is far more than is worth stacking."""
-    return USUAL_STACK if 2 * most >= USUAL_STACK else 1
-
-
-def _shared(own: Architecture, table: Dimensions) -> list[Architecture]:
-    """Between them, these hold every network of a search's first grid."""
+def _shared(own: Architecture, table: Dimensions) -> list[tuple[Architecture, int]]:
+    """Each with the number of networks in a search's first grid that it is likely to hold."""
     middle, depth, width = middle_width(table), len(own.layers), max(own.layers)
     deep = max(DEPTHS[-1], 2 ** math.ceil(math.log2(depth)))
-    sizes = [(deep, middle), (depth, middle), (deep, middle // 2), (depth, WIDTH_STEP * middle)]
-    return [
-        replace(
-            own,
-            layers=(units,) * layers,
-            activations=(*own.activations[:1] * layers, own.activations[-1]),
-            residual=False,
-        )
-        for layers, units in sizes
-        if units >= width
-    ]
+    sizes = {
+        (depth, WIDTH_STEP * middle): 2,
+        (depth, middle): 2,
+        (deep, middle // WIDTH_STEP): 4,
+        (deep, middle): 8,
+    }
+
+    def sized(layers: int, units: int) -> Architecture:
+        activations = (*own.activations[:1] * layers, own.activations[-1])
+        return replace(own, layers=(units,) * layers, activations=activations, residual=False)
+
+    return [(sized(*size), count) for size, count in sizes.items() if size[1] >= width]

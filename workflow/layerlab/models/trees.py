@@ -15,7 +15,7 @@ from layerlab.data.splits import Replicate
 from layerlab.data.table import Table
 from layerlab.fitted import TreeModel, tree_rows
 
-MOST_ROUNDS, SMALL_ROUNDS, PATIENCE = 2_000, 400, 50
+MOST_ROUNDS, PATIENCE = 2_000, 50
 DEPTH = 6
 FEW_ROUNDS, MANY_ROUNDS = 150, 800  # the signs that shallower, or deeper, trees are worth a try
 MORE_ROUNDS = 1.25  # for all rows, than for a fold's
@@ -70,14 +70,11 @@ def _settings(rows: int, columns: int, outputs: int) -> dict[str, Any]:
     rate = 0.08 * max(1, rows / 20_000) ** 0.25 * max(1, outputs / 3) ** 0.5
     return {
         "loss_function": "MultiClass" if many else "Logloss" if outputs == 2 else "RMSE",
-        # On a few rows that it tells apart perfectly, the validation loss would fall for ever.
-        "iterations": min(MOST_ROUNDS, max(SMALL_ROUNDS, rows)) if outputs > 1 else MOST_ROUNDS,
+        "iterations": MOST_ROUNDS,
         "depth": DEPTH if outputs < 8 else DEPTH - 2,
         "learning_rate": min(rate, 0.3),
         "rsm": min(1, max(60 / splits, 10 / columns, 0.1)),  # the share of columns tried at a level
         "border_count": 128,
-        "leaf_estimation_iterations": 2 if outputs == 2 else 1,  # CatBoost's ten buy nothing
-        "leaf_estimation_backtracking": "No",
         "one_hot_max_size": 32,
         "max_ctr_complexity": 1,  # crossing categories costs far more than it buys
         "thread_count": 1,

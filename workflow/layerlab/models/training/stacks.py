@@ -51,7 +51,9 @@ def train_stacks(
     inputs = max(one.preparation.width + one.spare_numbers(nominal) for one in prepared)
     architecture = replace(nominal, inputs=inputs)
     slots = [(one, number) for one in prepared for number in range(training.ensemble)]
-    roomy = replace(nominal, inputs=max(inputs, nominal.inputs))
+    # Rounded up, so that folds with a rare category more or less share a program.
+    step = 2 ** max(2, inputs.bit_length() - 4)
+    roomy = replace(nominal, inputs=-(-inputs // step) * step)
     frame = frame_for(roomy, training, dimensions, len(slots))
     size = frame.stack
     train_rows = max(len(one.replicate.train) for one in prepared)
