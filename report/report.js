@@ -133,3 +133,18 @@ for (const form of document.querySelectorAll(".filters")) {
   form.hidden = false;
   filter();
 }
+
+// Targets overlap where networks score alike, so a pointer chooses the nearest.
+for (const landscape of document.querySelectorAll(".landscape")) {
+  landscape.addEventListener("click", (event) => {
+    if (!event.detail || !event.target.closest(".choice")) return;
+    const distance = (link) => {
+      const { x, y, width, height } = link.querySelector(".halo").getBoundingClientRect();
+      return Math.hypot(x + width / 2 - event.clientX, y + height / 2 - event.clientY);
+    };
+    const nearest = [...landscape.querySelectorAll(".choice")].reduce((a, b) => (distance(b) < distance(a) ? b : a));
+    event.preventDefault();
+    event.stopPropagation();
+    nearest.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true }));
+  });
+}

@@ -13,6 +13,8 @@ from scipy import stats
 from sklearn import metrics as sk
 
 import layerlab
+from layerlab import comparing
+from layerlab.config.loading import read_yaml
 from layerlab.data.task import class_costs
 from layerlab.evaluation.decisions import decisions
 from layerlab.export.intervals import fit_interval
@@ -145,13 +147,35 @@ class TestAStudy:
             "^studies.*export: no model is named 'bosting'. Did you mean 'boosting'.$",
         ),
         ({"verdict": {"costs": {"maybe": 2}}}, "^verdict.costs: no class is 'maybe'"),
-        ({"drop": ["dwon"]}, r"no column 'dwon'. Did you mean 'down'\?$"),
+        ({"drop": ["dwon😀"]}, r"no column 'dwon😀'. Did you mean 'down'\?$"),
     ],
 )
 def test_a_mistake_raises_the_commands_message(tmp_path, keys, message):
     with pytest.raises(layerlab.LayerlabError, match=message):
         layerlab.compare(planted(60, 0), "left", tmp_path, **keys)
     assert not [*tmp_path.glob("results/*/work/network-*")]
+
+
+def test_a_frames_columns_keep_their_positions_and_numpys_values_are_plain(tmp_path, monkeypatch):
+    def stop(*_):
+        raise InterruptedError
+
+    monkeypatch.setattr(comparing, "_run", stop)
+    frame = planted(60, 0).rename_axis("key")
+    with pytest.raises(InterruptedError):
+        layerlab.compare(frame, np.int64(1), tmp_path, verdict={"costs": {np.int64(1): 5}})
+    [study] = read_yaml(tmp_path / "compare.yaml")["studies"].values()
+    assert study["verdict"] == {"costs": {"1": 5}} and study["data"]["target"] == 1
+    assert [*pd.read_parquet(tmp_path / study["data"]["source"])] == [*frame, "key"]
+    with pytest.raises(layerlab.LayerlabError, match="name, not a Series"):
+        layerlab.compare(frame, frame.left, tmp_path)
+
+
+def test_hard_rows_keep_ids_and_codes_as_text(tmp_path):
+    pd.DataFrame({"id": ["007", "123"]}).to_parquet(tmp_path / "predictions.parquet")
+    (tmp_path / "hard_rows.csv").write_text("id,zip,size\n123,02139,0.5\n")
+    rows = comparing.Comparison(tmp_path, {}, None).hard_rows
+    assert rows.to_numpy().tolist() == [["123", "02139", 0.5]]
 
 
 def test_an_interval_follows_noise_that_hangs_on_a_column_and_on_the_level():

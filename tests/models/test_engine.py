@@ -117,6 +117,12 @@ def test_a_network_inside_a_larger_frame_agrees_with_keras(options):
     assert_agrees_with_keras(CLASSES, "adamw", inside=(8, 8, 8), **options, **clip)
 
 
+def test_dropout_is_the_same_inside_any_frame():
+    stacks = (stack_of(table_of(X, CLASSES), [24], inside=i, dropout=0.3) for i in (None, (8, 8)))
+    [alone], [inside] = (fit(*stack) for stack in stacks)
+    np.testing.assert_allclose(alone.weights, inside.weights, atol=1e-5)
+
+
 def test_weights_that_are_updated_kernel_by_kernel_agree_with_keras(monkeypatch):
     monkeypatch.setattr(optimiser, "FLAT_WEIGHTS", 0)
     assert_agrees_with_keras(NUMBERS, "adamw", layers=[7, 2])

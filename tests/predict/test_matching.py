@@ -142,7 +142,7 @@ def test_a_file_reads_the_same_in_blocks(rows, tmp_path, suffix, monkeypatch):
 def test_late_rows_that_belie_the_first_stop_the_reading(rows, small_blocks):
     training = "day,y\n" + "02/13/2024,a\n02/14/2024,b\n" * 2
     with pytest.raises(LayerlabError, match=r"'day' reads in one way.*from line 502"):
-        rows(training, "day,n\n" + "01/02/2024,1\n" * 700 + "13/02/2024,1\n")
+        rows(training, "day,n\n" + "01/02/2024,1\n" * 700 + "13/02/2024,1\n" * 3)
 
 
 def test_a_column_without_a_name_may_fill_late(rows, small_blocks):

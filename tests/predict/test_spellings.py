@@ -45,6 +45,10 @@ def values(tmp_path):
         (["5%", "40%"], [12.5], [0.125]),
         ([0.01, 0.4], ["12.5%", "0.3%"], [0.125, 0.003]),
         ([0.0, 40.5], ["12.5%"], [12.5]),
+        ([0.0, 40.5], ["100%"], [100]),
+        (["0%", "29%"], [0.2, 0.6], [0.2, 0.6]),
+        (["0%", "29%"], [0.1, 0.2, 35], [0.1, 0.2, 35]),
+        (["0%", "29%"], [0, 0, 0, 2, 35], [0, 0, 0, 0.02, 0.35]),
         (["1.5 kg", "3 kg"], ["800 g", "2"], [0.8, 2]),
         ([5000, 900], ["$1.2K"], [1200]),
         (["1h 20m", "5m"], ["1:20:00", "2 h", "90 s"], [4800, 7200, 90]),
@@ -141,3 +145,11 @@ def test_an_old_model_reads_durations_and_merged_cells_as_it_did(old, tmp_path):
     book.active.merge_cells("A2:A3")
     book.save(tmp_path / "t.xlsx")
     assert old(tmp_path / "t.xlsx", type="date", date_parts=["clock"]) == [0.25, -1]
+
+
+def test_one_date_cannot_swap_the_day_and_month_of_others(values):
+    training = ["13/01/1970", "02/03/1970"]
+    assert values(training, ["01/02/1970"]) == [31]
+    assert values(training, ["01/02/1970", "01/13/1970", "01/14/1970", "01/15/1970"])[0] == 1
+    with pytest.raises(LayerlabError, match="two ways"):
+        values(training, ["01/02/1970", "01/13/1970"])

@@ -180,6 +180,15 @@ def test_the_controls(default, visit, width, theme, how):
     expect(study.locator("output")).to_contain_text(f"{len(hard)} of {len(hard)}")
 
 
+def test_each_dot_chooses_its_own_network_and_print_has_no_controls(default, visit):
+    page = visit(default, 1280)
+    for dot in page.locator("#study-3 .landscape a").all():
+        dot.locator(".halo").click(force=True)
+        expect(page.locator(dot.get_attribute("href"))).to_be_visible()
+    page.emulate_media(media="print")
+    expect(page.locator(".contents:visible")).to_have_count(0)
+
+
 def test_the_answer_fits_one_screen_and_a_folded_study_five(default, visit):
     page = visit(default)
     for part in (*page.locator("#study-1 .big").all(), page.locator(".command").first):

@@ -11,7 +11,7 @@ from imagined import Imagined
 from layerlab.config.networks import expand
 from layerlab.config.schema import Study
 from layerlab.data.dataset import dataset
-from layerlab.evaluation.findings import Search
+from layerlab.evaluation.findings import Point, Search, Step
 from layerlab.evaluation.patterns import curve
 from layerlab.report import charts
 from layerlab.report.advice import advice, applied
@@ -177,3 +177,10 @@ def test_numbers_have_sensible_digits():
         for x in (1234567890.1, 999_999.0, 26540.5, 1234.5, 0.09996, 123456)
     ]
     assert shown == ["1.23 billion", "1.00 million", "26,500", "1,234", "0.100", "123,456"]
+
+
+def test_an_interval_of_harm_is_not_cut_at_a_hundred_per_cent():
+    before, after = (Point(at=1, model="m", error=e, low=e, high=e) for e in (1, 1.1))
+    step = Step(before=before, after=after, mean=-0.1, low=-2.2, high=2, p=0.9)
+    said = TEMPLATES.get_template("findings.html.j2").module.shares(step)
+    assert said.strip() == "10% (95% interval −100% to 220%)"

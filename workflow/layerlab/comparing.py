@@ -10,10 +10,12 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path, PosixPath
 from typing import Any
 
 import pandas as pd
+from pyarrow import parquet
 
 from layerlab.config.mistakes import validate
 from layerlab.config.schema import Config
@@ -67,7 +69,8 @@ class Comparison:
 
     @cached_property
     def hard_rows(self) -> pd.DataFrame:
-        return read_csv(self.folder / "hard_rows.csv")
+        columns = parquet.read_schema(self.folder / "predictions.parquet").empty_table().to_pandas()
+        return read_csv(self.folder / "hard_rows.csv", [*columns.select_dtypes("str")])
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -89,14 +92,19 @@ def compare(
 ) -> Comparison:
     folder, cores = Path(where).expanduser().resolve(), keys.pop("cores", "all")
     name = re.sub(r"\W+", "_", folder.name)[:60].strip("_") or "study"
-    data = {**keys.pop("data", {}), **{k: keys.pop(k) for k in Data.model_fields if k in keys}}
+    data = dict(keys.pop("data", None) or {})
+    data |= {key: keys.pop(key) for key in Data.model_fields if key in keys}
+    if not isinstance(target, str | Integral):
+        raise LayerlabError(f"give the target column's name, not a {type(target).__name__}.")
     if isinstance(table, pd.DataFrame) and target in table.columns:
         target = str(target)
     frames: dict[Path, bytes] = {}
     data |= {"source": _source(table, folder, frames), "target": target}
     if data.get("test") is not None:
         data["test"] = _source(data["test"], folder, frames)
-    config = json.dumps({"studies": {name: {"data": data, **keys}}}, default=_plain, indent=1)
+    config = json.dumps(
+        {"studies": {name: _plain({"data": data, **keys})}}, indent=1, ensure_ascii=False
+    )
     validate(Config, json.loads(config))
     try:
         for path, content in frames.items():
@@ -113,9 +121,13 @@ def compare(
 
 def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
-        return value.tolist()
-    if isinstance(value, range | set):
-        return sorted(value)
+        return _plain(value.tolist())
+    if isinstance(value, dict):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range | set):
+        return [*map(_plain, sorted(value) if isinstance(value, set) else value)]
+    if isinstance(value, str | int | float | None):
+        return value
     raise LayerlabError(f"a config cannot hold a {type(value).__name__}. Give plain values.")
 
 
@@ -128,13 +140,18 @@ def _source(table: object, folder: Path, frames: dict[Path, bytes]) -> str:
     if not isinstance(table, pd.DataFrame):
         raise LayerlabError(f"give a path or a pandas DataFrame, not a {type(table).__name__}.")
     named = [name for name in table.index.names if name is not None and name not in table.columns]
-    frame = (table.reset_index(named) if named else table).rename(columns=str)
+    # The index goes last, so that a column keeps its position.
+    frame = table.assign(**{str(n): table.index.get_level_values(n) for n in named})
+    frame = frame.rename(columns=str)
     if frame.columns.has_duplicates:
         twin = frame.columns[frame.columns.duplicated()][0]
         raise LayerlabError(f"The data frame: two columns are named {twin!r}. Rename one.")
     # Parquet holds no mixed objects. The reader types text as it would in a file.
     loose = frame.select_dtypes(["object", "category", "Sparse"], exclude=["str"]).columns
-    frame = frame.astype(dict.fromkeys(loose, "string"))
+    try:
+        frame = frame.astype(dict.fromkeys(loose, "string"))
+    except UnicodeDecodeError:
+        raise LayerlabError("The data frame: a column holds bytes. Drop it.") from None
     frame.attrs = {}
     content = frame.to_parquet(index=False)
     path = Path("tables", f"frame-{hashlib.sha256(content).hexdigest()[:16]}.parquet")

@@ -1,6 +1,7 @@
 """CSV output that a spreadsheet shows as text and never runs as a formula."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import IO
 
@@ -28,11 +29,12 @@ def stream_csv(stream: Path | IO[bytes], frame: pd.DataFrame, header: bool = Tru
     safe.to_csv(stream, index=False, header=header and [as_text(name) for name in frame.columns])
 
 
-def read_csv(path: Path) -> pd.DataFrame:
-    """A table of ours. Only an empty cell is a gap, and a model's name is always text."""
-    frame = pd.read_csv(
-        path, dtype={"model": str, "layers": str}, keep_default_na=False, na_values=[""]
-    )
+def read_csv(path: Path, text: Collection[str] = ("model", "layers")) -> pd.DataFrame:
+    """A table of ours. Only an empty cell is a gap. `text` columns and padded codes stay text."""
+    cells = pd.read_csv(path, dtype=str, keep_default_na=False)
+    padded = [name for name in cells if cells[name].str.match(r"0\d").any()]
+    types = dict.fromkeys([*map(as_text, text), *padded], str)
+    frame = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
 
     def as_it_was(cell: object) -> object:
         return cell[1:] if isinstance(cell, str) and as_text(cell[1:]) == cell else cell

@@ -1,5 +1,6 @@
 # Say what a run will cost, and how much of it is left. Both go by the files that are there.
 
+import atexit
 from types import SimpleNamespace
 
 from layerlab.pipeline import forecast
@@ -8,6 +9,11 @@ from layerlab.progress import duration
 read_facts = {}  # by study, the file that its `read` writes
 announced, tickers = set(), []
 began = time.time()
+
+
+def say_last(line):
+    """Below a dry run's list of jobs."""
+    atexit.register(console.say, line)
 
 
 def local_cores():
@@ -37,7 +43,7 @@ def yet_to_do(name, size, table):
     if left and name not in announced:
         announced.add(name)
         cores, more = local_cores(), ", and longer if the search goes on" * own.searches
-        console.say(
+        (say_last if workflow.dryrun else console.say)(
             f"{name}: {models} model{'s' * (models != 1)} to train on {size.rows:,} rows, in "
             f"roughly {duration(sum(left.values()) / cores)} on {cores} core{'s' * (cores != 1)}"
             + more
@@ -51,7 +57,7 @@ def all_yet_to_do():
         if file.exists():
             facts = stored_facts(file)
             left |= yet_to_do(name, facts.dimensions, facts.digest)
-    return left
+    return left | {"report": forecast.PAGE_SECONDS} if announced else left
 
 
 @cache
@@ -72,7 +78,7 @@ def watch(name, facts):
         if known:
             yet_to_do(name, known.dimensions, known.digest)
         else:
-            console.say(f"{name}: the cost of training is known once the table has been read")
+            say_last(f"{name}: the cost of training is known once the table has been read")
 
 
 def start_ticking():

@@ -19,9 +19,10 @@ from layerlab.evaluation.study_runs import StudyRuns
 from layerlab.evaluation.tally import SHOWN_COLUMNS, Tally, cells, shown_rows, tally_of
 
 LISTED = (1_000, 0.05)  # hard_rows.csv holds the larger of this many rows and this share
-SHOWN_ROWS, SHOWN_CELLS = (60, 150), 16_000  # in the report
+SHOWN_ROWS, SHOWN_CELLS = (60, 250), 16_000  # in the report
 NEIGHBOURS, SHOWN_NEIGHBOURS = 10, 3
 RECOGNISED = 0.75  # share of a class that networks must get right before its labels are doubted
+RULED_OUT = 0.02  # a label's probability, over its class's share of the rows
 SEARCHED_ROWS = 30_000
 MAPPED_ROWS = 1_500
 
@@ -120,7 +121,8 @@ def _neighbours(points: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np
 def _classes(
     table: Table, tally: Tally, hard: np.ndarray, near: np.ndarray
 ) -> tuple[dict[str, Any], np.ndarray]:
-    """A label is doubted when networks and neighbours agree on another, in a calm region."""
+    """A label is doubted when networks and neighbours agree on another, in a calm region, or
+    both rule it out."""
     y, labels = table.y, np.array(table.classes, object)
     probabilities = tally.predicted[hard]
     chosen = probabilities.argmax(axis=1)
@@ -128,14 +130,15 @@ def _classes(
     tested = ~np.isnan(tally.hardness)
     found = np.bincount(y[tested], 1 - tally.hardness[tested], len(labels))
     recognised = found >= RECOGNISED * np.bincount(y[tested], minlength=len(labels))
-    mislabelled = (
-        (chosen != y[hard])
-        & recognised[y[hard]]
-        & (probabilities[np.arange(len(hard)), y[hard]] < 0.2)
+    own, class_rows = probabilities[np.arange(len(hard)), y[hard]], np.bincount(y)[y[hard]]
+    outvoted = (
+        recognised[y[hard]]
+        & (own < 0.2)
         & ((y[near] == chosen[:, None]).mean(axis=1) >= 0.8)
         & (np.nan_to_num(around, nan=1).mean(axis=1) >= 0.85)
-        & (np.bincount(y)[y[hard]] > NEIGHBOURS)
     )
+    ruled_out = (own < RULED_OUT * class_rows / len(y)) & (y[near] != y[hard, None]).all(axis=1)
+    mislabelled = (chosen != y[hard]) & (outvoted | ruled_out) & (class_rows > NEIGHBOURS)
     columns = {
         "actual": labels[y[hard]],
         "predicted": labels[chosen],

@@ -67,8 +67,9 @@ def compare_gradients(
     table: Path, splits: Path, network: Network, iterations: int, comparison: Path
 ) -> None:
     from layerlab.models.gradients.comparison import compare
-    from layerlab.models.training.compile_cache import set_up
+    from layerlab.models.training.compile_cache import kept, set_up
 
     set_up(1)
     first = Splits.load(splits).replicates[0]
-    compare(network, iterations, Table.load(table), first).save(comparison)
+    with kept(comparison.name):
+        compare(network, iterations, Table.load(table), first).save(comparison)

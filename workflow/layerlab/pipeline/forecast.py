@@ -10,7 +10,7 @@ from layerlab.models.shapes import STRONG_DEPTHS, STRONG_WIDTHS, Shape
 from layerlab.pipeline.plan import Assignment, StudyPlan
 
 START_SECONDS = 0.8  # a network's share of compiling
-REPORT_SECONDS = 12  # the verdict, the figures and the page
+REPORT_SECONDS, PAGE_SECONDS = 10, 4  # the verdict and figures of a study, and the page
 
 
 def work_of(one: Assignment, plan: StudyPlan, table: Dimensions) -> costs.Work:

@@ -15,7 +15,7 @@ from layerlab.predict.rows import RowReader
 from layerlab.progress import Progress
 from layerlab.spreadsheet import stream_csv
 
-OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".json")
+OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".json", ".gz", ".zip")
 
 
 def predict(folder: Path, table: Path, reading: dict[str, Any], explain: bool, name: str) -> None:
@@ -26,7 +26,8 @@ def predict(folder: Path, table: Path, reading: dict[str, Any], explain: bool, n
     if exists and table.exists() and output.samefile(table):
         raise LayerlabError(f"{output} is the input table. Give another name to --output.")
     if output.suffix.lower() in OTHER_FORMATS:
-        raise LayerlabError(f"predictions are written as CSV. Give {output.with_suffix('.csv')}.")
+        plain = output.with_suffix("").with_suffix(".csv")
+        raise LayerlabError(f"predictions are written as plain CSV. Give {plain}.")
     if exists and (output.is_dir() or not os.access(output, os.W_OK)):
         cause = "a folder" if output.is_dir() else "read-only"
         raise LayerlabError(f"{output} is {cause}. Give another name to --output.")

@@ -36,8 +36,11 @@ def from_frame(model: Description, frame: pd.DataFrame) -> Cells:
     }
     names, columns, direct = [*map(str, frame.columns)], [], set()
     named = model.header or not spelt  # or else columns go by position
+    known = {*map(folded, [*model.renamed.values(), *(column.name for column in model.columns)])}
     for position, (_, column) in enumerate(frame.items()):
-        if named and column.dtype.kind in "iuf" and folded(names[position]) not in spelt:
+        if model.header and not model.legacy and folded(names[position]) not in known:
+            columns.append(pa.nulls(len(frame), pa.string()))
+        elif named and column.dtype.kind in "iuf" and folded(names[position]) not in spelt:
             direct.add(position)
             columns.append(pa.array(column.to_numpy(float, na_value=np.nan), from_pandas=True))
         else:

@@ -1,7 +1,7 @@
 """Where the marks of the page's own small charts go, in per cent of their plot."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import count, takewhile
 from statistics import median
@@ -14,6 +14,7 @@ from layerlab.report.numbers import tick
 
 TICKS = 5
 LEAST_SPAN = 0.1  # of the values' size, so that a flat line looks flat
+FAR_BEHIND = 10  # margins
 FURTHEST = 3.0  # times the best's error, for a model on the scale
 LABEL_GAP = 5.5  # per cent
 
@@ -120,7 +121,7 @@ def landscape(verdict: Verdict) -> Landscape:
         for name, model in verdict.models.items()
         if errors[0] / FURTHEST <= error(score(model)) <= worst
     }
-    noise = _noise(verdict, best)
+    noise = _noise(verdict, best, near)
     ends = [error(best), error(best + noise)] if noise else []
     higher = metric in HIGHER_IS_BETTER
     y = Axis.of([*near.values(), *ends], least_span=0.02 if higher else 0.05)
@@ -164,12 +165,14 @@ def landscape(verdict: Verdict) -> Landscape:
     )
 
 
-def _noise(verdict: Verdict, best: float) -> float:
-    """The usual reach of the 95% interval of a gap from the best, among its five nearest rivals."""
+def _noise(verdict: Verdict, best: float, near: Collection[str]) -> float:
+    """The usual reach of the 95% interval of a gap from the best, among its five nearest rivals.
+    The interval of one that failed, or lies far behind, says little about the others."""
+    sound = [one for one in verdict.networks if one.model in near and not one.failed]
     rivals = sorted(
-        (one for one in verdict.networks if one.gap_high > one.gap_mean),
-        key=lambda one: abs(one.gap_mean),
+        (one for one in sound if one.gap_high > one.gap_mean), key=lambda one: abs(one.gap_mean)
     )
+    rivals = rivals[:1] + [one for one in rivals[1:] if one.gap_mean < FAR_BEHIND * verdict.margin]
     if not rivals:
         return 0.0
     reach = median(one.gap_high - one.gap_mean for one in rivals[:5])

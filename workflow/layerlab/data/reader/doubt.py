@@ -4,6 +4,8 @@ import numpy as np
 
 from layerlab.errors import LayerlabError
 
+OVERRULING = 3  # cells that it takes to read others in an unusual way; fewer may be slips
+
 
 class Doubt(LayerlabError):
     """The message goes on from the cell's line, column and text, which the reader adds."""
@@ -20,7 +22,8 @@ def settled(readings: dict[str, np.ndarray], usual: str | None, fix: str) -> str
     best = [way for way in readings if failures[way] == min(failures.values())]
     if usual in best:
         return usual
-    for other in best[1:]:
+    hardly = usual in failures and failures[usual] < failures[best[0]] + OVERRULING
+    for other in best[1:] + [str(usual)] * int(hardly):
         first, second = readings[best[0]], readings[other]
         if (differ := (first < second) | (first > second)).any():
             raise Doubt(differ, f"can be read in two ways. Set {fix}.")

@@ -173,14 +173,14 @@ def _ratio(name: str, unit: str) -> float:
 
 def percent_scale(numbers: np.ndarray, span: list[float], has_sign: bool) -> float:
     """What to divide by, where only these numbers or only those of `span` had a per cent sign."""
-    low, high = span[0] - np.ptp(span) / 10, span[1] + np.ptp(span) / 10
-    inside = [np.sum((numbers / size >= low) & (numbers / size <= high)) for size in (1, 100)]
-    if inside[0] != inside[1]:
-        return 1 if inside[0] > inside[1] else 100
-    largest = max(map(abs, span))
-    if not has_sign or largest > 10 or not np.nansum(abs(numbers)):
+    if not len(sizes := np.abs(numbers[np.abs(numbers) > 0])):
         return 1
-    if largest <= 1:
+    typical, largest = np.median(sizes), max(map(abs, span))  # so that no one row decides
+    if not has_sign:
+        return 100 if typical > min(max(1, 2 * largest), 10 * largest) else 1
+    if largest > 10:
+        return 1
+    if largest <= 1 or typical > 10 * largest:
         return 100
     raise Doubt(
         ~np.isnan(numbers),

@@ -96,7 +96,9 @@ def _noise(keys: tf.Tensor, layer: int, shape: tf.TensorShape) -> tf.Tensor:
             bits *= tf.constant(multiplier, tf.uint32)
         return bits
 
-    counter = tf.reshape(tf.cast(tf.range(shape[1] * shape[2]), tf.uint32), shape[1:])
+    # A unit's number does not depend on the layer's width, which a frame may pad.
+    rows, units = (tf.cast(tf.range(size), tf.uint32) for size in shape[1:])
+    counter = mixed(rows)[:, None] + units
     start = mixed(mixed(keys) + tf.constant(layer, tf.uint32))
     bits = tf.bitwise.right_shift(mixed(start[:, None, None] + counter), tf.constant(8, tf.uint32))
     return tf.cast(tf.bitcast(bits, tf.int32), tf.float32) * 2.0**-24

@@ -168,7 +168,8 @@ def _failures(networks: list[NetworkSummary]) -> Figure:
         100 * np.mean([n.failed / n.replicates for n in networks if n.depth == depth])
         for depth in depths
     ]
-    bars = axes.bar(list(map(str, depths)), shares, color=colour(1), width=0.6)
+    bars = axes.bar(range(len(depths)), shares, color=colour(1), width=0.6)
+    axes.set_xticks(range(len(depths)), map(str, depths))
     axes.bar_label(bars, fmt="%.0f")
     axes.set(xlim=(-1, len(depths)), ylim=(0, 105))
     return figure

@@ -47,7 +47,7 @@ def learning_figures(verdict: Verdict, task: Task) -> dict[str, Figure]:
         return {}
     figure, axes = plot("rows of the table", "test " + error_name(verdict.metric, task), WIDE, 0.9)
     for number, (name, points) in enumerate(learning.curves.items()):
-        _line(axes, points, number, label(name, 16))
+        _line(axes, points, number, "network" if name == verdict.recommended else label(name, 16))
     _mark(axes, learning.doubling)
     _frame(axes, [point for points in learning.curves.values() for point in points], [])
     return {"learning": figure}

@@ -29,7 +29,7 @@ def _matrix(table: Table, rows: np.ndarray, shown: list[int]) -> Figure:
         if len(rest := rows[~np.isin(y, commonest)]):
             groups = {"other classes": rest, **groups}
     figure, count = Figure((7, 6.8)), len(shown)
-    grid = figure.add_gridspec(count, count, left=0.11, right=0.98, top=0.98, bottom=0.08)
+    grid = figure.add_gridspec(count, count, left=0.11, right=0.96, top=0.98, bottom=0.08)
     handles: list[Line2D] = []
     for down, across in np.transpose(np.tril_indices(count)).tolist():
         axes = figure.add_subplot(grid[down, across])
