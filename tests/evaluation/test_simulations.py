@@ -43,6 +43,7 @@ def project(tmp_path_factory):
         studies[name] = {
             "data": {"source": f"{name}.csv", "target": "y"},
             "networks": [{"layers": [32, 32]}],
+            "training": {"epochs": 50},
             "baselines": ["constant", "linear", "boosting"] if name in ("linear", "xor") else [],
         }
     studies["ungrouped"]["split"] = {"group": None}

@@ -1,18 +1,17 @@
 import pytest
 
-from studies import small_project
-
 pytestmark = pytest.mark.slow
 
 
-def test_each_network_is_tracked_once_and_a_failure_costs_nothing(tmp_path):
+def test_each_network_is_tracked_once_and_a_failure_costs_nothing(finished):
     mlflow = pytest.importorskip("mlflow")
-    project, uri = small_project(tmp_path), f"sqlite:///{tmp_path}/store/mlflow.db"
+    project, store = finished, finished.folder.parent / "store"
+    uri = f"sqlite:///{store}/mlflow.db"
     project.config["tracking"] = {"uri": uri, "experiment": "mine"}
-    (tmp_path / "store").write_text("a file in the folder's place")
+    store.write_text("a file in the folder's place")
     assert "tracking failed" in project.run().output and "6-3" in project.report
 
-    (tmp_path / "store").unlink()
+    store.unlink()
     assert "tracking failed" not in project.run().output
     project.study["networks"].append({"layers": [7]})
     project.run().run("--forcerun", "track")

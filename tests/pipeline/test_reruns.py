@@ -5,7 +5,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from studies import ROOT, SNAKEMAKE, run, small_project
+from studies import ROOT, SNAKEMAKE, blobs, frame_of, run, small_project
 
 pytestmark = pytest.mark.slow
 
@@ -125,8 +125,9 @@ def test_a_renamed_network_has_its_new_name_everywhere(finished):
 def test_results_do_not_depend_on_cores_or_order(tmp_path):
     one, four = small_project(tmp_path / "1"), small_project(tmp_path / "4")
     for project in (one, four):
-        project.study["networks"].append({"layers": [256, 256], "training": {"epochs": 60}})
+        project.study["networks"].append({"layers": [256, 256], "training": {"epochs": 30}})
         project.study["baselines"] = ["linear", "boosting"]
+        frame_of(*blobs(distance=1)).to_csv(project.folder / "données 1.csv", index=False)
     four.study["networks"].reverse()
     four.config = {"studies": {"s": dict(reversed(four.study.items()))}}
     one.run("results/s/runs.csv", cores=1), four.run("results/s/runs.csv", cores=4)

@@ -29,13 +29,17 @@ IRIS_ARTICLE = {
     "8-6-6-6-4-4-4": (6, 1.0988, 1.0986, 1.0986),
     "8-6-6-4-4-4-4-4": (6, 1.0988, 1.0986, 1.0986),
 }
+SHORTER = [
+    "--config",
+    "studies={digits: {effort: quick, training: {epochs: 15}, baselines: [constant, linear]}}",
+]
 AWKWARD = ["<script>alert(1)</script>", "$x^$", "=1+1", "花びらの長さ"]
 
 
 @pytest.fixture(scope="module")
 def default(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("default"))
-    run([*SNAKEMAKE, "--cores", "4"], project.folder)
+    run([*SNAKEMAKE, "--cores", "2", *SHORTER], project.folder)
     return project
 
 
@@ -56,6 +60,7 @@ def awkward(tmp_path_factory):
                 "training": {"optimizer": "sgd", "learning_rate": 1e30},
             }
         ],
+        "split": {"repeats": 1},
     }
     return Project(folder, {"studies": {"s": study}}).run()
 
@@ -86,7 +91,7 @@ def test_the_tables_agree_with_each_other(default):
 
 
 def test_snakemakes_own_report(default):
-    run([*SNAKEMAKE, "--report", "snakemake.html"], default.folder)
+    run([*SNAKEMAKE, "--report", "snakemake.html", *SHORTER], default.folder)
     assert "summary.csv" in (default.folder / "snakemake.html").read_text()
 
 

@@ -34,7 +34,10 @@ CONFIGS = {  # each with the kinds of advice that the test follows
     ),
     "time": ({"split": {"time": "x0", "test": 0.3}, "networks": [OWN]}, {"folds"}),
     "listed": (
-        {"split": {"folds": 2, "repeats": 1}, "networks": [{"layers": [4], "name": "strong"}, OWN]},
+        {
+            "split": {"folds": 2, "repeats": 1},
+            "networks": [{"layers": [4], "name": "strong"}, OWN, {"layers": [4, 4, 4]}],
+        },
         {"strong", "edge", "epochs", "remedy", "repeats", "costs"},
     ),
     "search": (
@@ -93,7 +96,9 @@ def test_every_piece_of_advice_runs_as_it_is_pasted(tmp_path):
     )
     assert all(len(project.runs(name)) == 5 for name in ("replay", "time"))
     added = project.runs("listed").groupby("model").epochs.max()
-    assert added["longer"] == 3 and {"strong 2", "divergence remedy", "4-4-4-4"} < {*added.index}
+    assert added["longer"] == 3 and {"strong 2", "divergence remedy", "4-4-4-4-4-4"} < {
+        *added.index
+    }
 
 
 @pytest.mark.parametrize(
