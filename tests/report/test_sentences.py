@@ -50,7 +50,7 @@ CONFIGS = {  # each with the kinds of advice that the test follows
 def all_advice(folder, keys):
     """For a study in which everything that can call for advice does."""
     made = Imagined(folder, **FEW | keys)
-    verdict = made.verdict(lambda network: 1.3 - network.depth / 10, boosting=1.01)
+    verdict = made.verdict(lambda network: 1.4 - network.depth / 10, boosting=1.01)
     ills = {"flags": ["still improving"], "causes": dict.fromkeys(verdict.remedies, 1)}
     ills |= {"test_accuracy": 0.9, "test_balanced_accuracy": 0.5}
     changes = {
