@@ -88,7 +88,7 @@ class Project:
         self.folder, self.config, self.results = folder, config, folder / "results"
         folder.mkdir(exist_ok=True)
 
-    def command(self, *flags, cores=2):
+    def command(self, *flags, cores=1):
         (self.folder / "my.yaml").write_text(json.dumps(self.config, ensure_ascii=False))
         return [*SNAKEMAKE, "--configfile", "my.yaml", "--cores", str(cores), *flags]
 
@@ -104,7 +104,7 @@ class Project:
     def start(self, *flags):
         with (self.folder / "console").open("w") as console:
             return subprocess.Popen(
-                self.command(*flags, cores=1),
+                self.command(*flags),
                 cwd=self.folder,
                 stdout=console,
                 stderr=console,
@@ -115,7 +115,8 @@ class Project:
     def wait_for(self, pattern, count=1):
         wait_until(lambda: len(list(self.results.glob(pattern))) >= count)
 
-    def run(self, *flags, cores=2, succeed=True):
+    def run(self, *flags, cores=1, succeed=True):
+        """On one core, as the tests run side by side and each process traces networks anew."""
         self.output = run(self.command(*flags, cores=cores), self.folder, succeed)
         return self
 

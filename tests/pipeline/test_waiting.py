@@ -17,7 +17,7 @@ from layerlab.pipeline import forecast
 from layerlab.pipeline.waiting import Pace
 from studies import plans_of, small_project, study_of
 
-COST = r"s: (\d+) models? to train on 90 rows, in roughly \d+ s on 2 cores"
+COST = r"s: (\d+) models? to train on 90 rows, in roughly \d+ s on 1 core"
 
 
 def test_the_time_left_follows_a_machine_that_is_slower_than_forecast():

@@ -39,7 +39,7 @@ AWKWARD = ["<script>alert(1)</script>", "$x^$", "=1+1", "花びらの長さ"]
 @pytest.fixture(scope="module")
 def default(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("default"))
-    run([*SNAKEMAKE, "--cores", "2", *SHORTER], project.folder)
+    run([*SNAKEMAKE, "--cores", "1", *SHORTER], project.folder)
     return project
 
 
