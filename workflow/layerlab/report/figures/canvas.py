@@ -51,7 +51,8 @@ warnings.filterwarnings("ignore", "Glyph .* missing from font")
 def label(text: object, longest: int = 26) -> str:
     """Users' text, fit for XML and for the room a figure has."""
     plain = re.sub(r"[\x00-\x1f\x7f\ufffe\uffff]", " ", str(text))
-    return plain if len(plain) <= longest else f"{plain[: longest - 9]}…{plain[-8:]}"
+    end = min(8, longest // 4)
+    return plain if len(plain) <= longest else f"{plain[: longest - end - 1]}…{plain[-end:]}"
 
 
 def plot(
