@@ -58,7 +58,7 @@ def test_the_limits_are_documented():
 
 @pytest.mark.slow
 def test_the_readmes_commands_for_your_own_table(tmp_path):
-    frame = frame_of(*blobs(120, 2, distance=1)).rename(columns={"y": "Churn"})
+    frame = frame_of(*blobs(120, 2, distance=0.5)).rename(columns={"y": "Churn"})
     frame.to_csv(tmp_path / "churn.csv", index=False)
     frame.drop(columns="Churn").to_csv(tmp_path / "new.csv", index=False)
     [script] = [text for text in blocks(PAGES[0], "sh") if "layerlab init" in text]

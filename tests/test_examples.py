@@ -27,11 +27,15 @@ def shortened(name, folder, epochs=3):
 
 
 def test_iris_depth(tmp_path):
-    project = shortened("iris-depth", tmp_path).run()
+    project = shortened("iris-depth", tmp_path)
+    studies = project.config["studies"]
+    project.config["studies"] = {"iris_article": studies["iris_article"]}
+    assert "Published figures" in project.run().report
+    project.config["studies"] = studies
+    project.run(*(f"results/{name}/runs.csv" for name in studies))
     first = {name: project.runs(name).loc["4"].test_loss for name in project.config["studies"]}
     assert [losses[0] for losses in first.values()] == pytest.approx([first["iris_article"][0]] * 4)
     assert len({round(first[name][1], 4) for name in list(first)[1:]}) == 3
-    assert "Published figures" in project.report
 
 
 def test_california_depth(public_tables, tmp_path):
@@ -47,13 +51,15 @@ def test_california_depth(public_tables, tmp_path):
 def test_california_best(public_tables, tmp_path):
     project = shortened("california-best", tmp_path, epochs=2)
     project.config["studies"]["california"]["split"]["folds"] = 2
-    assert project.run().json("california/verdict.json")["estimate"]["test_loss"] < 0.4
+    project.run("results/california/verdict.json")
+    assert project.json("california/verdict.json")["estimate"]["test_loss"] < 0.4
 
 
 @pytest.mark.parametrize("name", ["sigmoid-sgd", "kfold"])
 def test_held_out_accuracy_is_watched(name, tmp_path):
-    project = shortened(name, tmp_path, epochs=20).run()
+    project = shortened(name, tmp_path, epochs=20)
     [study] = project.config["studies"]
+    project.run(f"results/{study}/history.parquet", f"results/{study}/runs.csv")
     history = pd.read_parquet(project.results / study / "history.parquet")
     last = history[history.epoch == 20].set_index(["model", "replicate"]).test_accuracy
     assert dict(last) == pytest.approx(dict(project.runs(study).test_accuracy[last.index]))

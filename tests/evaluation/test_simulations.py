@@ -48,6 +48,9 @@ def project(tmp_path_factory):
         }
     studies["ungrouped"]["split"] = {"group": None}
     studies["ungrouped"]["data"]["drop"] = "who"
+    unreported = {name: studies.pop(name) for name in ("millions", "flipped", "ungrouped")}
+    tables = (f"results/{name}/{file}.csv" for name in unreported for file in ("runs", "hard_rows"))
+    Project(folder, {"studies": unreported}).run(*tables)
     return Project(folder, {"studies": studies}).run()
 
 

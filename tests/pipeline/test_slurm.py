@@ -77,9 +77,7 @@ def test_jobs_with_a_gpu_are_not_grouped(finished, flags, groups):
 @pytest.mark.slow
 @pytest.mark.skipif("LAYERLAB_SLURM" not in os.environ, reason="needs SLURM: see .ci/with-slurm")
 def test_a_cluster_gives_the_local_results(tmp_path):
-    local, cluster = (
-        small_project(tmp_path / n, [[3], [4], [5], [6, 3]]) for n in ("local", "a ç")
-    )
+    local, cluster = (small_project(tmp_path / name) for name in ("local", "a ç"))
     local.run()
     done = run(["squeue", "--noheader", "--states=COMPLETED"], tmp_path).count("\n")
     quick = [

@@ -31,7 +31,8 @@ IRIS_ARTICLE = {
 }
 SHORTER = [
     "--config",
-    "studies={digits: {effort: quick, training: {epochs: 15}, baselines: [constant, linear]}}",
+    "studies={digits: {effort: quick, training: {epochs: 15}, baselines: [constant, linear]}, "
+    "diabetes: {split: {repeats: 1}}}",
 ]
 AWKWARD = ["<script>alert(1)</script>", "$x^$", "=1+1", "花びらの長さ"]
 

@@ -88,11 +88,7 @@ def test_every_piece_of_advice_runs_as_it_is_pasted(tmp_path):
         project.config["studies"][name], followed = together, followed | kinds
     assert followed == KINDS
     project.run(
-        *(
-            f"results/{name}/{file}"
-            for name in CONFIGS
-            for file in ("summary.csv", "predictions.parquet")
-        )
+        *(f"results/{name}/{file}" for name in CONFIGS for file in ("summary.csv", "runs.csv"))
     )
     assert all(len(project.runs(name)) == 5 for name in ("replay", "time"))
     added = project.runs("listed").groupby("model").epochs.max()

@@ -10,6 +10,7 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+from fontTools import subset
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_pdf import FigureCanvasPdf
@@ -45,6 +46,8 @@ mpl.rcParams.update(
         "savefig.dpi": 130,
     }
 )
+# A PDF's glyphs are already placed, and trimming the font's layout tables takes most of its time.
+subset.Options._drop_tables_default += ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
 warnings.filterwarnings("ignore", "Glyph .* missing from font")
 
 
