@@ -40,6 +40,14 @@ def test_the_sentence_and_its_figure_give_the_same_numbers(tmp_path):
     assert [text.get_text() for text in axes.texts] == [f"−{share} from 4"]
 
 
+def test_width_and_depth_may_be_tried_in_different_ways_of_training(tmp_path):
+    deep = {"grid": {"depths": [2, 3, 4], "widths": [8]}, "training": {"epochs": 9}}
+    made = Imagined(tmp_path, networks=[{"layers": [4]}, {"layers": [64]}, deep])
+    verdict = made.verdict(lambda network: 3 if network.name == "4" else 1.1)
+    width, depth = (one.trend for one in verdict.effects if one.trend)
+    assert (width.gain.after.model, [p.at for p in depth.curve.points]) == ("64", [2, 3, 4])
+
+
 def test_a_dip_in_the_middle_is_found(tmp_path):
     errors = {1: 1.6, 2: 1.05, 4: 1.3, 8: 1.6}
     [effect] = Imagined(tmp_path, **DEPTHS).verdict(lambda one: errors[one.depth]).effects

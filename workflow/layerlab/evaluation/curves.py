@@ -41,27 +41,33 @@ def finding(one: Step, margin: float) -> Finding:
 
 
 def curves(networks: Networks, best: str, board: Scoreboard) -> list[Curve]:
-    """Of the networks that are trained in the way that has the most shapes."""
+    """For each factor, of the way of training with the most shapes among those that vary it."""
 
     def lowest(names: Sequence[str]) -> float:
         return min(np.nan_to_num(board.mean(n), nan=np.inf) for n in names)
 
-    peers = min(grouped(networks, recipe_of), key=lambda names: (-len(names), lowest(names)))
-    alike = {name: networks[name] for name in peers}
+    found: list[Curve] = []
+    for peers in sorted(grouped(networks, recipe_of), key=lambda own: (-len(own), lowest(own))):
+        covered = {curve.factor for curve in found}
+        if len(covered) < 2:
+            own = _curves({name: networks[name] for name in peers}, best, board)
+            found += [curve for curve in own if curve.factor not in covered]
+    return sorted(found, key=lambda curve: (curve.held, curve.level))
+
+
+def _curves(alike: Networks, best: str, board: Scoreboard) -> Iterator[Curve]:
     even = {name: facts for name, facts in alike.items() if len(set(facts.layers)) == 1}
     lines: list[tuple[Any, Any, list[str]]] = [
         *(("depth", "parameters", names) for names in _of_equal_size(alike)),
         *(("depth", "width", names) for names in grouped(even, lambda facts: facts.width)),
         *(("width", "depth", names) for names in grouped(alike, lambda facts: len(facts.layers))),
     ]
-    found = []
     for factor, held, names in lines:
-        places = {getattr(networks[name], factor): name for name in reversed(names)}
+        places = {getattr(alike[name], factor): name for name in reversed(names)}
         if len(places) > 1:
-            level = round(np.median([getattr(networks[name], held) for name in places.values()]))
+            level = round(np.median([getattr(alike[name], held) for name in places.values()]))
             points = [point(at, [n], [best], board) for at, n in sorted(places.items())]
-            found.append(Curve(factor=factor, held=held, level=level, points=points))
-    return sorted(found, key=lambda curve: (curve.held, curve.level))
+            yield Curve(factor=factor, held=held, level=level, points=points)
 
 
 def _of_equal_size(networks: Networks) -> Iterator[list[str]]:

@@ -32,6 +32,8 @@ def metric_name(metric: str, task: Task) -> str:
 
 
 def error_name(metric: str, task: Task) -> str:
+    if metric == "accuracy":
+        return "error rate"
     return "1 − " * (metric in HIGHER_IS_BETTER) + metric_name(metric, task)
 
 
