@@ -15,7 +15,7 @@ install: .venv/.installed
 	touch $@
 
 test: install
-	$(BIN)/pytest -q --numprocesses 2 --dist loadgroup
+	$(BIN)/pytest -q --numprocesses 3 --dist loadgroup
 
 test-quick: install
 	$(BIN)/pytest -q --numprocesses 2 -m "not slow"

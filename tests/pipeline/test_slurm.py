@@ -9,7 +9,7 @@ from layerlab.config.networks import expand
 from layerlab.data.dimensions import Dimensions
 from layerlab.models.costs import work
 from layerlab.pipeline import resources
-from studies import ROOT, run, small_project, study_of
+from studies import ROOT, small_project, study_of
 
 
 def test_requests_follow_the_work():
@@ -79,7 +79,6 @@ def test_jobs_with_a_gpu_are_not_grouped(finished, flags, groups):
 def test_a_cluster_gives_the_local_results(tmp_path):
     local, cluster = (small_project(tmp_path / name) for name in ("local", "a ç"))
     local.run()
-    done = run(["squeue", "--noheader", "--states=COMPLETED"], tmp_path).count("\n")
     quick = [
         "--slurm-init-seconds-before-status-checks",
         "2",
@@ -90,4 +89,5 @@ def test_a_cluster_gives_the_local_results(tmp_path):
     pd.testing.assert_frame_equal(cluster.runs("s"), local.runs("s"), check_exact=True)
     assert cluster.report == local.report
     # One job for all the small models, one for the learning curve and the winner, and the export.
-    assert run(["squeue", "--noheader", "--states=COMPLETED"], tmp_path).count("\n") == done + 3
+    [log] = cluster.folder.glob(".snakemake/log/*")
+    assert log.read_text().count("has been submitted with SLURM jobid") == 3
