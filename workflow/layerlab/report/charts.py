@@ -140,7 +140,7 @@ def landscape(verdict: Verdict) -> Landscape:
 
     labelled: list[int] = []
     for width in sorted(widths, key=lambda width: width.bit_count() > 1):
-        if all(abs(x.at(width) - x.at(other)) > 9 for other in labelled):
+        if all(abs(x.at(width) - x.at(other)) > 13 for other in labelled):
             labelled.append(width)
     levels: list[tuple[str, float, float]] = []
     for down, name in sorted(
