@@ -90,11 +90,10 @@ def test_every_piece_of_advice_runs_as_it_is_pasted(tmp_path):
     project.run(
         *(f"results/{name}/{file}" for name in CONFIGS for file in ("summary.csv", "runs.csv"))
     )
-    assert all(len(project.runs(name)) == 5 for name in ("replay", "time"))
+    assert [len(project.runs(name)) for name in ("replay", "time")] == [10, 5]
     added = project.runs("listed").groupby("model").epochs.max()
-    assert added["longer"] == 3 and {"strong 2", "divergence remedy", "4-4-4-4-4-4"} < {
-        *added.index
-    }
+    assert added["longer"] == 3
+    assert {"strong 2", "divergence remedy", "4-4-4-4-4-4"} < {*added.index}
 
 
 @pytest.mark.parametrize(
