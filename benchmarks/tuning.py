@@ -74,7 +74,13 @@ def measure(name: str, table: Table, depth: int, rate: float | str, refit: bool)
         )
         architecture = replace(architecture, inputs=prepared.preparation.width)
         weights, _ = final.refit(
-            seen, prepared, architecture, training, final.typical_schedule(runs)[:2], 1
+            seen,
+            Dimensions.of(seen),
+            prepared,
+            architecture,
+            training,
+            final.typical_schedule(runs)[:2],
+            1,
         )
         inputs = prepared.preparation.apply(table.values[outer.test])
         predicted = prepared.predictions(final.keras_model(architecture, weights)(inputs).numpy())

@@ -28,9 +28,12 @@ def pending_seconds(jobs_so_far):
     return sum(work(job.wildcards).seconds for job in jobs if job.rule in training)
 
 
+def local_cores():
+    return workflow.local_exec and workflow.resource_settings.cores or 1
+
+
 def threads_needed(wildcards):
-    shared_cores = workflow.local_exec and workflow.resource_settings.cores or 1
-    return needs.threads(work(wildcards), shared_cores, pending_seconds(len(workflow.dag)))
+    return needs.threads(work(wildcards), local_cores(), pending_seconds(len(workflow.dag)))
 
 
 def memory_needed(wildcards, threads, attempt):

@@ -16,10 +16,6 @@ def say_last(line):
     atexit.register(console.say, line)
 
 
-def local_cores():
-    return (workflow.dryrun or workflow.local_exec) and workflow.resource_settings.cores or 1
-
-
 def latest_round(name, size, table):
     found, [search] = Round.first(size), plans[name].keys["search"]
     own = {"study": name, "table": table, "search": search}

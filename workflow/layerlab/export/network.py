@@ -77,7 +77,9 @@ def final_model(
     architecture, training = resolve(network, dimensions)
     training = training.model_copy(update={"target_scale": scale})
     prepared = PreparedReplicate.on(table, all_rows(table, units), training)
-    weights, status = refit(table, prepared, architecture, training, (setting, rates), threads)
+    weights, status = refit(
+        table, dimensions, prepared, architecture, training, (setting, rates), threads
+    )
     if prepared.scaling.log:
         sample = spread_rows(prepared.replicate.train, TRAIN_SAMPLE)
         inputs = prepared.preparation.apply(table.values[sample])[None]
@@ -110,6 +112,7 @@ def typical_schedule(runs: ModelRuns) -> tuple[Setting, np.ndarray, str]:
 
 def refit(
     table: Table,
+    dimensions: Dimensions,
     prepared: PreparedReplicate,
     architecture: Architecture,
     training: Training,
@@ -125,14 +128,7 @@ def refit(
         attempt = replace(prepared, replicate=replace(prepared.replicate, stream=stream))
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             members = train_stacks(
-                table,
-                Dimensions.of(table),
-                [attempt],
-                architecture,
-                training,
-                finish,
-                threads,
-                schedule,
+                table, dimensions, [attempt], architecture, training, finish, threads, schedule
             )
         status = next((status for _, status in members if status != "ok"), "ok")
         if status == "ok":

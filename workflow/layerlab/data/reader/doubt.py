@@ -22,8 +22,9 @@ def settled(readings: dict[str, np.ndarray], usual: str | None, fix: str) -> str
     best = [way for way in readings if failures[way] == min(failures.values())]
     if usual in best:
         return usual
-    hardly = usual in failures and failures[usual] < failures[best[0]] + OVERRULING
-    for other in best[1:] + [str(usual)] * int(hardly):
+    if usual is not None and failures.get(usual, np.inf) < failures[best[0]] + OVERRULING:
+        best.append(usual)
+    for other in best[1:]:
         first, second = readings[best[0]], readings[other]
         if (differ := (first < second) | (first > second)).any():
             raise Doubt(differ, f"can be read in two ways. Set {fix}.")
